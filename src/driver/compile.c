@@ -4,6 +4,7 @@
 #include "analysis/memory/kept.h"
 #include "analysis/memory/unwritten.h"
 #include "analysis/program.h"
+#include "driver/rules.h"
 #include "emit/emit.h"
 #include "frontend/enzyme/protocol.h"
 #include "gpu/derive/kernel.h"
@@ -120,6 +121,7 @@ Output compile_request(Context *context, const AdcRequest *request) {
     compilation.entries = (command->choose ? command->choose : choose_entries)(&compilation);
     study_source(&compilation);
     start_logic(&compilation);
+    study_users_rules(compilation.logic, compilation.directives.bindings);
     Output output = (command->run ? command->run : generate_and_write)(&compilation);
     output.files_read = list_files_read(compilation.module, request);
     return output;

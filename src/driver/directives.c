@@ -3,10 +3,10 @@
 #include "driver/driver.h"
 
 #include "driver/members/paths.h"
+#include "driver/rules.h"
 #include "frontend/libraries/routines.h"
 #include "transform/derive/library_rules.h"
 #include "transform/derive/overrides.h"
-#include "transform/derive/user_rules.h"
 
 #include <string.h>
 
@@ -128,12 +128,8 @@ static void set_derivative(Module *module, const BoundDirective *binding) {
         function->derivation = DERIVE_AS_CONSTANT;
     else if (directive->kind == DIRECTIVE_LIKE)
         set_model(module, function, binding->argument, directive->argument);
-    else if (directive->kind == DIRECTIVE_SPLIT)
-        set_split_rule(module, function, binding->split);
-    else if (directive->kind == DIRECTIVE_JVP)
-        set_jvp_rule(module, function, binding->argument);
     else
-        set_vjp_rule(module, function, binding->argument);
+        set_users_rule(module, binding);
 }
 
 static void set_size(const Module *module, const BoundDirective *binding) {

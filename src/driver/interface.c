@@ -2,6 +2,7 @@
 #include "driver/interface.h"
 
 #include "driver/members/paths.h"
+#include "driver/rules.h"
 #include "frontend/frontend.h"
 #include "frontend/libraries/vectors.h"
 #include "transform/derive/overrides.h"
@@ -276,6 +277,8 @@ Derivative describe_derivative(Module *module, const AdcRequest *request, Functi
     Derivative derivative =
         describe_inputs(module, request, function, scratch, request->inputs.count > 0);
     check_ends(&(Asking){module, request, function, .derivative = &derivative});
+    if (fills_matrix(&derivative))
+        fit_matrix_to_rules(module, &derivative);
     if (!is_kernel(function))
         add_member_trees(module, &derivative);
     // A failure would keep the items of a batch out of lanes, and each thread of a GPU would test.

@@ -18,6 +18,8 @@ StringList emit_prototypes(Module *module, const EmbeddedSource *embedded, Funct
 int *tape_stack_bytes(const Module *module, const Op *create);
 // The type in C, for a message.
 const char *describe_type(Module *module, const Type *type);
+const char *describe_function(Module *module, const char *name, const Type *signature,
+                              const StringList *names);
 // A source file in the dialect of the module's target, with the host's functions after the
 // device's.
 const char *emit_device_source(Module *module, const DeviceProgram *program, const char *banner);

@@ -21,10 +21,19 @@ StringList emit_prototypes(Module *module, const EmbeddedSource *embedded, Funct
     return prototypes;
 }
 
-const char *describe_type(Module *module, const Type *type) {
+static const char *on_one_line(const Module *module, const char *spelling) {
     Text text = {.context = module->context};
-    for (const char *at = spell_type(bare_unit(module), type); *at; at++)
+    for (const char *at = spelling; *at; at++)
         if (*at != *OPEN && *at != *CLOSE)
             text_append_bytes(&text, *at == *BREAK ? " " : at, 1);
     return text_string(&text);
+}
+
+const char *describe_type(Module *module, const Type *type) {
+    return on_one_line(module, spell_type(bare_unit(module), type));
+}
+
+const char *describe_function(Module *module, const char *name, const Type *signature,
+                              const StringList *names) {
+    return on_one_line(module, spell_function(bare_unit(module), name, signature, names));
 }

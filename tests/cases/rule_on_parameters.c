@@ -1,7 +1,7 @@
 /* A rule's input is a parameter that is overwritten later; its size lets adc keep a copy. */
 // at: 0.5 1.25 -0.75 2
 // flags: --rule vjp:product=product_vjp --size x[4]
-// unlike: jvp wide-jvp hvp split-jvp split-vjp
+// unlike: jvp wide-jvp hvp split-jvp
 
 static void product(const double *in, double *out) { *out = in[0] * in[1]; }
 

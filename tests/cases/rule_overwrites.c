@@ -1,7 +1,7 @@
 /* A call with a rule overwrites active memory, though its own inputs are constant. */
 // at: 0.5 1.25
 // flags: --rule vjp:fill=fill_vjp
-// unlike: jvp wide-jvp hvp split-jvp split-vjp
+// unlike: jvp wide-jvp hvp split-jvp
 double k = 3;
 
 void fill(double a, double *y) {

@@ -1,7 +1,7 @@
 /* A static rule in a loop, for a function whose input and output are overwritten in each round. */
 // at: 0.5 1.25 -0.75
 // flags: --rule vjp:apply=apply_vjp
-// unlike: jvp wide-jvp hvp split-jvp split-vjp
+// unlike: jvp wide-jvp hvp split-jvp
 #include <math.h>
 
 static const double gains[3] = {1, 2, 3};

@@ -119,13 +119,13 @@ class Rules(CliTest):
     def test_bad_split_rules(self):
         parts = ["void s_forward(double *, double *, void **);", "void s_reverse(void *);",
                  "void s_free(void *);"]
-        for line, words in enumerate(["a pointer to the tape comes last", "it takes the tape, the",
-                                      "it takes only the tape"]):
+        for line, words in enumerate([r"\(double \*\w+, double \*d_\w+, void \*\*tape\)",
+                                      r"\(void \*tape\)", r"\(void \*tape\)"]):
             name = parts[line].split()[1].partition("(")[0]
             for part, message in [
                     ("", f"no function is named '{name}'"),
                     (parts[line].replace("void s", "int s"),
-                     f"f.c:{line + 1}:5: .*'{name}' .* 'adc vjp --split' gives 'scale': .*{words}")]:
+                     f"(?s)f.c:{line + 1}:5: .*'{name}' .* gives 'scale'.*as: void {name}{words}")]:
                 source = "\n".join([*parts[:line], part, *parts[line + 1:], RULED])
                 self.refuses(message, "--rule", "split:scale=s", source=source)
         self.refuses("f.c:2:1: error: ADC_SPLIT_OF goes in front of a function named NAME_forward",

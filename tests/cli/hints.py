@@ -61,7 +61,8 @@ MODEL = """#include <adc/trace.h>
         return x; }"""
 
 QUICK = {
-    "no body": Row(UNSEEN, "grad f.c", [CONST, LIKE], SINE),
+    "no body": Row(UNSEEN + "double h(double, double *, double);", "grad f.c",
+                   [CONST, LIKE, r"--rule vjp:\w+=\w+"], {**SINE, "RULE": "h"}),
     "refused body": Row(ASSEMBLY % "", "grad f.c -f f", [CONST, LIKE], SINE),
     "refused static body": Row(ASSEMBLY % "static", "grad f.c", [CONST, LIKE], SINE),
     "work array": Row(WORK, "grad f.c --wrt x", [r"--out \w+", SCRATCH], LENGTH),
@@ -75,7 +76,8 @@ QUICK = {
     "all at once": Row("""static int calls; double g(double), h(double);
         double f(int n, const double *x, double *w) {
             for (int i = 0; i < n; i++) w[i] = x[i] * g(x[i]) + h(x[0]) * ++calls;
-            return w[n / 2]; }""", "grad f.c --wrt x", [TOGETHER]),
+            return w[n / 2]; }
+        double rule(double, double *, double);""", "grad f.c --wrt x", [TOGETHER], {"RULE": "rule"}),
 }
 
 SLOW = {

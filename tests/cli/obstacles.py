@@ -41,7 +41,7 @@ class Obstacles(CliTest):
                            "5: .*'h'", "6: 'calls' is static")
         self.assertIn("the same goes for 'turns'", said)
         options = said.splitlines()[-1]
-        for option in ("--const g", "--const h", "--const k", "--scratch w", "--embed", "'y[LENGTH]'"):
+        for option in (":g=RULE", ":h=RULE", ":k=RULE", "--scratch w", "--embed", "'y[LENGTH]'"):
             self.assertEqual(options.count(option), 1, options)
 
     def test_refusals_in_one_function(self):
@@ -66,7 +66,7 @@ class Obstacles(CliTest):
             double fine(double x) { return x; }""", "grad", "-f", "a", "-f", "fine",
                                    "-f", "b", "-f", "c")
         self.assert_errors(errors, "2: .*'g'", "3: .*'h'", "4: inline assembly")
-        self.assertTrue(said.endswith("the options to add are: --const g --const h\n"), said)
+        self.assertTrue(said.endswith("options to add are: --rule vjp:g=RULE --rule vjp:h=RULE\n"), said)
 
     def test_errors_in_several_files(self):
         self.write("a.c", "int a = y;\n")
@@ -80,7 +80,7 @@ class Obstacles(CliTest):
                                    " + ".join(f"{name}(x)" for name in names) + "; }", "grad", "-f", "f")
         self.assertEqual(len(errors), 30)
         self.assertEqual(said.count("add the file"), 10)
-        self.assertEqual(said.splitlines()[-1].count("--const"), 30)
+        self.assertEqual(said.splitlines()[-1].count("--rule"), 30)
 
 
 class Aborts(CliTest):

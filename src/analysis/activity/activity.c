@@ -3,7 +3,7 @@
 #include "analysis/activity/activity.h"
 
 #include "analysis/activity/members.h"
-#include "analysis/calls/model.h"
+#include "analysis/calls/shadow_needs.h"
 
 static bool can_have_shadow(const Activity *activity, const Object *object) {
     switch (object->kind) {
@@ -32,16 +32,22 @@ static bool want_resized_blocks(Activity *activity) {
     return bitset_unite(context, &activity->wanted, &activity->resized);
 }
 
-// A rule adds to the shadow of whatever it is handed, so all of that needs one.
+// A rule uses the shadows of whatever it is handed, unless it can take null for the whole argument.
 static void want_rule_arguments(Activity *activity, const Op *call) {
     if (call->code != OP_CALL || !op_callee(call) || !op_callee(call)->rules ||
-        (call_traits(call) & CALL_ONLY_COMPUTES) || !is_active_opaque_call(activity->graph, call))
+        !is_active_opaque_call(activity->graph, call))
         return;
     for (int i = 1; i < call->operands.count; i++) {
-        if (!type_reaches_float(context_of(activity), op_operand(call, i)->type))
+        const Type *type = op_operand(call, i)->type;
+        if (!is_pointer(type) || !type_reaches_float(context_of(activity), type))
             continue;
         BitSet reached = reachable_objects(activity->points_to, op_operand(call, i));
-        bitset_unite(context_of(activity), &activity->wanted, &reached);
+        ShadowNeed need = *shadow_need(activity->program->module, op_callee(call),
+                                       activity->question->direction, i);
+        bool leads_further = type_holds_pointer(type->element);
+        if (need != SHADOW_OPTIONAL ||
+            (leads_further && bitset_intersects(&reached, &activity->active)))
+            bitset_unite(context_of(activity), &activity->wanted, &reached);
     }
 }
 

@@ -113,6 +113,42 @@ static bool is_about_whole_parameter(const ParameterNote *note) {
     return strcmp(note->directive.route, note->directive.subject) == 0;
 }
 
+// The names of the functions that an option, or an annotation in the unit, gives a rule.
+static StringList ruled_functions(FileTable *files, const Unit *unit, DirectiveList options) {
+    StringList names = {0};
+    FOR_EACH (const Directive, option, options)
+        if (is_rule(option))
+            PUSH(files->context, names, option->subject);
+    if (!unit_has_annotations(unit))
+        return names;
+    FOR_EACH (const CXCursor, function, unit->declarations) {
+        AnnotationList annotations = function->kind == CXCursor_FunctionDecl
+                                         ? read_annotations(files, *function)
+                                         : (AnnotationList){0};
+        FOR_EACH (const Annotation, annotation, annotations)
+            if (is_rule(&annotation->directive))
+                PUSH(files->context, names, annotation->directive.subject);
+    }
+    return names;
+}
+
+// Sizes let adc copy the arrays of a function with a rule. That need not have a definition.
+static void add_notes_for_rules(FileTable *files, const Unit *unit, const Directives *directives,
+                                ParameterNoteList *notes) {
+    Context *context = files->context;
+    StringList names = ruled_functions(files, unit, directives->options);
+    FOR_EACH (const CXCursor, function, unit->declarations) {
+        if (!names.count || function->kind != CXCursor_FunctionDecl ||
+            !string_list_contains(&names, cursor_name(context, *function)))
+            continue;
+        if (clang_isCursorDefinition(*function)
+                ? !may_be_entry(context, *function, &directives->entries)
+                : clang_Cursor_isNull(clang_getCursorDefinition(*function)))
+            add_notes(context, notes, *function,
+                      directives_for(files, *function, (DirectiveList){0}));
+    }
+}
+
 // ---- Writing the functions ----
 
 static bool holds_variable_array(CXType type) {
@@ -229,6 +265,7 @@ ParameterNoteList add_size_functions(FileTable *files, Unit *unit, const Directi
             may_be_entry(context, *function, &directives->entries))
             add_notes(context, &notes, *function,
                       directives_for(files, *function, directives->options));
+    add_notes_for_rules(files, unit, directives, &notes);
     FOR_EACH (ParameterNote, note, notes) {
         if (note->directive.kind == DIRECTIVE_SCRATCH)
             continue;

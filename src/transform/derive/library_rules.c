@@ -2,6 +2,7 @@
 #include "transform/derive/library_rules.h"
 
 #include "analysis/calls/model.h"
+#include "analysis/calls/shadow_needs.h"
 #include "ir/clone.h"
 #include "opt/passes.h"
 #include "transform/derive/overrides.h"
@@ -64,6 +65,9 @@ void set_library_rules(Module *module, Function *core, Function *tangent, Functi
     core->derivation = DERIVE_BY_RULE;
     core->rules = NEW(module->context, Rules);
     core->model = model_of_core(module->context, core, reverse);
+    for (int i = 1; i <= core->body->arguments.count; i++)
+        *shadow_need(module, core, DIRECTION_FORWARD, i) =
+            *shadow_need(module, core, DIRECTION_REVERSE, i) = SHADOW_OPTIONAL;
     *record_for(module, core) =
         (LibraryRules){tangent, reverse, split_off_descriptions(module, core)};
 }

@@ -190,6 +190,17 @@ Function *parameter_length(const Module *module, const Function *function, const
     return NULL;
 }
 
+// A function that is only declared has no names for its parameters, but its lengths do.
+Function *length_at_position(const Module *module, const Function *function, int position) {
+    FOR_EACH (const ParameterSize, size, *sizes_of(module, function)) {
+        const char *name =
+            size->length->body ? size->length->body->arguments.items[position]->name : NULL;
+        if (name && strcmp(size->parameter, name) == 0)
+            return size->length;
+    }
+    return NULL;
+}
+
 // The function may take a buffer for its result first, and a K&R definition takes wider types.
 Value *compute_length(Builder *b, const Function *length, ValueList arguments) {
     const ValueList *parameters = &length->body->arguments;

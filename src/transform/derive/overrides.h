@@ -34,6 +34,8 @@ typedef ARRAY(ParameterSize) ParameterSizeList;
 ParameterSizeList *sizes_of(const Module *module, const Function *function);
 // Of a parameter, or of a member behind one by any spelling of its path. Null if it is unknown.
 Function *parameter_length(const Module *module, const Function *function, const char *path);
+Function *length_at_position(const Module *module, const Function *function,
+                             int position); // From 0.
 // Builds the body of a ParameterSize's `length`, given the IR arguments of the function.
 Value *compute_length(Builder *b, const Function *length, ValueList arguments);
 

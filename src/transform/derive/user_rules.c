@@ -1,16 +1,9 @@
-// user_rules.c: checks the user's rules, and leaves them on their function.
+// user_rules.c: leaves the user's rules on their function, with adapters for a split one.
 #include "transform/derive/user_rules.h"
 
 #include "analysis/calls/model.h"
 
 // ---- The function ----
-
-static bool passes_aggregates(const Type *signature) {
-    FOR_EACH (const Type *const, parameter, signature->parameters)
-        if (is_aggregate(*parameter))
-            return true;
-    return is_aggregate(signature->element) || signature->is_variadic;
-}
 
 static bool may_write_elsewhere(const Op *op) {
     if (op->code == OP_CALL)
@@ -44,11 +37,6 @@ static Rules *rules_of(Module *module, Function *function) {
     Context *context = module->context;
     if (function->rules)
         return function->rules;
-    if (passes_aggregates(function->signature))
-        fail(context, function->location,
-             "'%s' cannot have a rule, as it has no prototype or passes a struct or a complex "
-             "number by value; give the rule to a function that takes pointers",
-             function->name);
     function->derivation = DERIVE_BY_RULE;
     model_as_ruled(function,
                    !function->linking.is_weak && writes_only_own_variables(module, function));
@@ -61,54 +49,18 @@ void run_rules_in_place(Module *module, Function *function) {
     rules_of(module, function)->is_scalar = false;
 }
 
-// ---- Signatures ----
-
-static void check_rule(Module *module, const Function *function, const Function *rule,
-                       Signature expected, const char *command, const char *description) {
-    if (rule->signature->plain != signature_type(module, &expected)->plain)
-        fail(module->context, rule->location,
-             "'%s' does not have the signature that 'adc %s' gives '%s': %s", rule->name, command,
-             function->name, description);
-}
-
-static void check_whole_rule(Module *module, Function *function, const Function *rule,
-                             Direction direction) {
-    check_rule(module, function, rule,
-               rule_signature(module, function, direction, PASS_WHOLE, NULL),
-               direction == DIRECTION_FORWARD ? "jvp" : "vjp",
-               "each floating parameter is followed by its shadow, and d_return comes last");
-}
-
 void set_jvp_rule(Module *module, Function *function, Function *rule) {
     rules_of(module, function)->jvp = rule;
-    check_whole_rule(module, function, rule, DIRECTION_FORWARD);
 }
 
 void set_vjp_rule(Module *module, Function *function, Function *rule) {
     rules_of(module, function)->vjp = rule;
-    check_whole_rule(module, function, rule, DIRECTION_REVERSE);
 }
 
-// The user's tape may be any pointer. Null if the rule has none.
-static const Type *tape_type(const SplitRule *rule) {
+const Type *split_tape_type(const SplitRule *rule) {
     const TypeList *parameters = &rule->release->signature->parameters;
     return parameters->count && is_data_pointer(parameters->items[0]) ? parameters->items[0]->plain
                                                                       : NULL;
-}
-
-static void check_split_rule(Module *module, Function *function, const SplitRule *rule) {
-    static const char *const descriptions[] = {
-        [PASS_FIRST] = "each pointer to floating data is followed by its shadow, and a pointer to "
-                       "the tape comes last",
-        [PASS_SECOND] = "it takes the tape, the shadow of each floating parameter, and d_return",
-        [PASS_RELEASE] = "it takes only the tape"};
-    const Function *parts[] = {[PASS_FIRST] = rule->forward,
-                               [PASS_SECOND] = rule->reverse,
-                               [PASS_RELEASE] = rule->release};
-    for (SplitPass pass = PASS_RELEASE; pass >= PASS_FIRST; pass--)
-        check_rule(module, function, parts[pass],
-                   rule_signature(module, function, DIRECTION_REVERSE, pass, tape_type(rule)),
-                   "vjp --split", descriptions[pass]);
 }
 
 // ---- Adapters for a split rule ----
@@ -146,7 +98,7 @@ static Function *adapt_first_pass(Module *module, Function *function, const Spli
     b.location = adapter->location = rule->forward->location;
     ValueList arguments = {0}, results = {0};
     Signature first = rule_signature(module, function, DIRECTION_REVERSE, PASS_FIRST, NULL);
-    Value *tape_variable = ir_zeroed_variable(&b, tape_type(rule), "tape");
+    Value *tape_variable = ir_zeroed_variable(&b, split_tape_type(rule), "tape");
     FOR_EACH (const Parameter, parameter, first.parameters)
         PUSH(context, arguments,
              parameter->kind == PARAMETER_TAPE
@@ -171,14 +123,13 @@ static Function *adapt_release(Module *module, Function *function, const SplitRu
     Signature signature = rule_signature(module, function, DIRECTION_REVERSE, PASS_RELEASE, NULL);
     Draft draft = draft_from(module, &signature, rule->release->location);
     Value *tape =
-        ir_convert(&draft.b, draft.passed[RESULT_NUMBER].as[PARAMETER_TAPE], tape_type(rule));
+        ir_convert(&draft.b, draft.passed[RESULT_NUMBER].as[PARAMETER_TAPE], split_tape_type(rule));
     ir_call(&draft.b, rule->release, (ValueList){.items = &tape, .count = 1});
     return finish_glue(&draft, format(module->context, "call_%s", rule->release->name), NULL);
 }
 
 void set_split_rule(Module *module, Function *function, SplitRule rule) {
     Rules *rules = rules_of(module, function);
-    check_split_rule(module, function, &rule);
     rules->split = rule;
     rules->first_pass = adapt_first_pass(module, function, &rule);
     rules->release_block = adapt_release(module, function, &rule);

@@ -4,10 +4,12 @@
 
 #include "transform/derive/signature.h"
 
-// Each fails unless its rule has the signature that adc's command would give `function`.
+// Each rule has the type that `rule_signature` gives it.
 void set_jvp_rule(Module *module, Function *function, Function *rule);
 void set_vjp_rule(Module *module, Function *function, Function *rule);
 void set_split_rule(Module *module, Function *function, SplitRule rule);
+
+const Type *split_tape_type(const SplitRule *rule); // Any pointer will do. Null if it has none.
 
 // Has the rules that are set later run in place of the function, once for each call, even if it
 // only takes and gives floating values.

@@ -1,5 +1,6 @@
 // problems.c: finds the ops whose derivatives would be wrong, and says what to do about each.
 #include "analysis/calls/model.h"
+#include "analysis/calls/shadow_needs.h"
 #include "analysis/memory/kept.h"
 #include "transform/derive/overrides.h"
 #include "transform/derive/subject/subject.h"
@@ -21,24 +22,47 @@ static Problem or_constant(Context *context, Problem problem) {
 
 // ---- Calls ----
 
-static const char *ways_around(Context *context, const Function *callee) {
-    return format(
-        context,
-        "give '%s' a derivative with --rule like:%s=FUNCTION%s, or say that it has none with %s",
-        callee->name, callee->name, needs_embedding(callee) ? " --embed" : "",
-        constant_options(context, callee));
+static bool takes_float_array(const Op *call) {
+    for (int i = 1; i < call->operands.count; i++)
+        if (is_data_pointer(op_operand(call, i)->type) &&
+            is_float(type_before_casts(op_operand(call, i))))
+            return true;
+    return false;
 }
 
-static Problem refused_callee(Context *context, Op *call) {
+// A rule comes first, and is the only option that the summary offers, since --const would drop the
+// derivative. For a routine on arrays, which nearly always has one, --const is not even named.
+static Problem asking_for_rule(const Activity *activity, Problem problem, const char *other_way) {
+    Context *context = context_of(activity);
+    const Function *callee = op_callee(problem.op);
+    const char *name = callee->name, *embed = needs_embedding(callee) ? " --embed" : "";
+    const char *kind = activity->question->direction == DIRECTION_FORWARD ? "jvp" : "vjp";
+    problem.option = format(context, "--rule %s:%s=RULE%s", kind, name, embed);
+    Text advice = {.context = context};
+    text_format(&advice,
+                "give '%s' a derivative with %s, or that of another function with --rule "
+                "like:%s=FUNCTION%s",
+                name, problem.option, name, embed);
+    if (other_way)
+        text_format(&advice, "; or %s", other_way);
+    if (!takes_float_array(problem.op))
+        text_format(&advice, "; only if nothing that it computes has a slope, say %s",
+                    constant_options(context, callee));
+    else if (!problem.op->results.count)
+        text_append(&advice, "; if it only reads its arrays, declare them const");
+    problem.advice = text_string(&advice);
+    return problem;
+}
+
+static Problem refused_callee(const Activity *activity, Op *call) {
+    Context *context = context_of(activity);
     const Function *callee = op_callee(call);
     const Refusal *refusal = callee->refusal;
-    const char *advice = ways_around(context, callee);
-    if (refusal->advice)
-        advice = format(context, "%s; or %s", refusal->advice, advice);
     CallSite *site = NEW(context, CallSite);
     *site = (CallSite){callee->name, call->location};
-    return or_constant(context, (Problem){call, location_inlined(context, refusal->location, site),
-                                          refusal->message, .advice = advice});
+    Problem problem = {call, location_inlined(context, refusal->location, site),
+                       .message = refusal->message};
+    return asking_for_rule(activity, problem, refusal->advice);
 }
 
 static const char **advice_on_target(const Module *module, const Op *call) {
@@ -62,13 +86,22 @@ Problem unknown_target_problem(const Module *module, Op *call) {
                                "--embed");
 }
 
+// Other functions of the system can only pass a value on as text or as bytes.
+static bool computes_floats(Context *context, const Op *call) {
+    FOR_EACH (const Type *const, type, op_callee(call)->signature->parameters)
+        if (type_reaches_float(context, *type) ||
+            (is_pointer(*type) && (*type)->element->kind == TYPE_RECORD))
+            return true;
+    return takes_float_array(call);
+}
+
 static Problem opaque_call(const Activity *activity, Op *call) {
     Context *context = context_of(activity);
     const Function *callee = op_callee(call);
     if (!callee)
         return unknown_target_problem(activity->program->module, call);
     if (callee->refusal)
-        return refused_callee(context, call);
+        return refused_callee(activity, call);
     if (callee->body) {
         Refusal mismatch = explain_mismatch(context, callee);
         return problem_at(call, mismatch.message, mismatch.advice);
@@ -77,22 +110,19 @@ static Problem opaque_call(const Activity *activity, Op *call) {
         return problem_at(
             call, format(context, "cannot differentiate the intrinsic '%s'", callee->name),
             "give the function that calls it a derivative with --rule, or use other intrinsics");
-    if (!(call_traits(call) & CALL_USES_GLOBALS))
-        return or_constant(
-            context, problem_at(call,
-                                format(context, "a value with a derivative passes through '%s'",
-                                       callee->name),
-                                format(context,
-                                       "keep the value in a floating variable, or say that '%s' "
-                                       "carries no derivative with --const %s",
-                                       callee->name, callee->name)));
-    return or_constant(
-        context,
-        problem_at(
-            call,
-            format(context, "cannot differentiate call to '%s': no definition is visible",
-                   callee->name),
-            format(context, "add the file that defines it; or %s", ways_around(context, callee))));
+    const char *name = callee->name;
+    if (is_listed_in_library(callee) ||
+        (!(call_traits(call) & CALL_USES_GLOBALS) && !computes_floats(context, call)))
+        return problem_at(call,
+                          format(context, "a value with a derivative passes through '%s'", name),
+                          format(context,
+                                 "keep the value in a floating variable; only if its slope does "
+                                 "not matter, say --const %s",
+                                 name));
+    const char *message =
+        format(context, "cannot differentiate call to '%s': no definition is visible", name);
+    return asking_for_rule(activity, problem_at(call, message, NULL),
+                           "add the file that defines it");
 }
 
 static bool is_handed_varied(const Activity *activity, const Op *call) {
@@ -255,17 +285,37 @@ static Problem shadow_problem(const Activity *activity, Op *op, const Value *add
     return problem;
 }
 
+static Problem rule_argument_problem(const Activity *activity, Op *call, int position) {
+    const Function *callee = op_callee(call);
+    const Value *argument = op_operand(call, position);
+    if (call_may_write(call, position) && !call_takes_state(call, position)) {
+        Problem problem = shadow_problem(activity, call, argument, &activity->active,
+                                         "a derivative may be stored by this call in");
+        if (problem.op && callee->origin != ORIGIN_RUNTIME)
+            problem.advice = format(context_of(activity),
+                                    "%s; or declare the parameter const, if '%s' only reads it",
+                                    problem.advice, callee->name);
+        if (problem.op)
+            return problem;
+    }
+    if (*shadow_need(activity->program->module, callee, activity->question->direction, position) !=
+        SHADOW_REQUIRED)
+        return no_problem;
+    Problem problem = shadow_problem(activity, call, argument, &activity->wanted,
+                                     "the rule for this call is handed");
+    if (problem.op)
+        problem.advice = format(
+            context_of(activity),
+            "have the rule test that shadow against null, which is what a constant gets; or %s",
+            problem.advice);
+    return problem;
+}
+
 static Problem rule_problem(const Activity *activity, Op *call) {
     Problem problem = no_problem;
-    if (op_callee(call) && op_callee(call)->rules && op_callee(call)->rules->takes_constants)
-        return problem;
-    for (int i = 1; !problem.op && i < call->operands.count; i++)
-        if (!(call_traits(call) & CALL_ONLY_COMPUTES))
-            problem = shadow_problem(activity, call, op_operand(call, i), &activity->wanted,
-                                     "the rule for this call is handed");
-        else if (call_may_write(call, i) && !call_takes_state(call, i))
-            problem = shadow_problem(activity, call, op_operand(call, i), &activity->active,
-                                     "a derivative passes through");
+    for (int i = 1;
+         !op_callee(call)->rules->takes_constants && !problem.op && i < call->operands.count; i++)
+        problem = rule_argument_problem(activity, call, i);
     return problem;
 }
 

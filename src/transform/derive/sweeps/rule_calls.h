@@ -21,4 +21,9 @@ ValueList primal_arguments(const Sweep *sweep, const Op *call);
 // The objects that may be written between the call and its step of the second sweep.
 BitSet changed_before_second_sweep(const Sweep *sweep, const Op *call);
 
+// ---- rule_partials.c: for a function that only takes and gives floating values ----
+
+void tangent_by_partials(Sweep *sweep, Builder *b, const Op *call);
+void reverse_by_partials(Sweep *sweep, Builder *b, const Op *call);
+
 #endif

@@ -84,3 +84,8 @@ void copy_runs(Builder *b, Runs to, Runs from) {
     Value *element = ir_load(&loop.b, ir_index(&loop.b, from.start, loop.second));
     ir_store(&loop.b, ir_index(&loop.b, to.start, loop.first), element);
 }
+
+void copy_bytes(Builder *b, Value *to, Value *from, Value *bytes) {
+    Builder then = ir_is_constant(bytes) ? *b : builder_if_nonzero(b, bytes);
+    ir_op(&then, OP_COPY, 3, (Value *[]){to, from, bytes});
+}

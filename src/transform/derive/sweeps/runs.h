@@ -20,6 +20,7 @@ Runs packed_at(Builder *b, Runs runs, Value *start); // The same elements with n
 Runs allocate_packed(Builder *b, Runs runs);
 void free_packed(Builder *b, Runs runs);
 void copy_runs(Builder *b, Runs to, Runs from);
+void copy_bytes(Builder *b, Value *to, Value *from, Value *bytes); // Either may be null for none.
 
 // Into the body of a loop over the elements of two arrays of one shape, with the index of the
 // element in each.

@@ -19,6 +19,7 @@ typedef struct Scope Scope;
 typedef struct SearchNest SearchNest;
 typedef struct Snapshots Snapshots;
 typedef struct LongLoop LongLoop;
+typedef struct RuleArrays RuleArrays;
 typedef struct Staging Staging;
 typedef struct FinalStores FinalStores;
 
@@ -81,6 +82,7 @@ typedef struct {
     DerivativeKey callee_key;
     Function *rule;           // Of a call with rules: the one that it uses.
     ValueList rule_arguments; // What that gets in place of each argument.
+    RuleArrays *rule_arrays;  // Unless the rule is a library's.
     SearchNest *search;       // Ask `search_through`, as this may be of an earlier scope.
     Snapshots *snapshots;
     LongLoop *long_loop; // Null unless it is a loop that may be cut into segments.
@@ -261,23 +263,6 @@ void tangent_call(Sweep *sweep, Builder *b, const Op *call);
 void fuse_call(Sweep *sweep, Builder *b, const Op *call, ValueList seeds);
 // For a call with one result, which runs plainly where that is not used.
 void fuse_call_if(Sweep *sweep, Builder *b, const Op *call, ValueList seeds, Value *is_used);
-
-// ---- rule_calls.c ----
-
-void forward_rule_call(Sweep *sweep, Builder *b, const Op *call);
-void call_rule_first_pass(Sweep *sweep, Builder *b, const Op *call); // In place of the callee.
-void reverse_rule_call(Sweep *sweep, Builder *b, const Op *call);
-void start_rule_call(Sweep *sweep, const Op *call); // Sets its step's rule, and the arguments.
-// Calls one of the callee's rules, and takes the derivatives of floating values that it gives.
-Op *call_users_rule(Sweep *sweep, Builder *b, const Op *call, Function *rule, SplitPass pass);
-
-// ---- rule_tangents.c ----
-
-// The rule that suits the mode and the width: the callee's jvp, its vjp or its `first_pass`.
-Function *choose_rule(const Sweep *sweep, const Op *call);
-Partial rule_partial(const Sweep *sweep, Builder *b, const Op *call, int position);
-void joint_rule_call(Sweep *sweep, Builder *b, const Op *call);
-void tangent_rule_call(Sweep *sweep, Builder *b, const Op *call);
 
 // ---- fusion.c ----
 

@@ -1,27 +1,7 @@
-// rule_tangents.c: the partials that a scalar function's rule gives, and tangents by rule.
+// rule_partials.c: the partials that a scalar function's rule gives, and derivatives from those.
 //
 // A scalar function may have a rule of any kind, in either mode and at any width.
-#include "transform/derive/sweeps/sweep.h"
-#include "transform/derive/user_rules.h"
-
-Function *choose_rule(const Sweep *sweep, const Op *call) {
-    const Function *callee = op_callee(call);
-    const Rules *rules = callee->rules;
-    Function *reverse = rules->first_pass ? rules->first_pass : rules->vjp;
-    Function *suited = sweep->is_forward_mode ? rules->jvp : reverse;
-    Function *opposite = sweep->is_forward_mode ? reverse : rules->jvp;
-    if (rules->is_scalar)
-        return suited ? suited : opposite;
-    if (!suited)
-        fail(sweep->context, call->location,
-             "'%s' needs a %s rule, as it does not just take and return floating values",
-             callee->name, sweep->is_forward_mode ? "jvp" : "vjp");
-    if (sweep->key.width > 1)
-        fail(sweep->context, call->location,
-             "the rule for '%s' takes arrays of one direction at a time; use --width 1",
-             callee->name);
-    return suited;
-}
+#include "transform/derive/sweeps/rule_calls.h"
 
 static Value *slope_from_first_pass(const Sweep *sweep, const Op *call, int position) {
     int result = 0;
@@ -55,14 +35,14 @@ static Value *slope_from_rule(const Sweep *sweep, Builder *b, const Op *call, in
     return ir_load(b, slope);
 }
 
-Partial rule_partial(const Sweep *sweep, Builder *b, const Op *call, int position) {
+static Partial rule_partial(const Sweep *sweep, Builder *b, const Op *call, int position) {
     Value *slope = step_of(sweep, call)->rule == op_callee(call)->rules->first_pass
                        ? slope_from_first_pass(sweep, call, position)
                        : slope_from_rule(sweep, b, call, position);
     return (Partial){.factor = ir_convert(b, slope, op_result(call)->type)};
 }
 
-static void tangent_by_partials(Sweep *sweep, Builder *b, const Op *call) {
+void tangent_by_partials(Sweep *sweep, Builder *b, const Op *call) {
     const Type *type = zero_derivative(sweep, op_result(call)->type)->type;
     Value *total = NULL;
     for (int i = 1; i < call->operands.count; i++) {
@@ -77,24 +57,15 @@ static void tangent_by_partials(Sweep *sweep, Builder *b, const Op *call) {
     set_tangent(sweep, op_result(call), total);
 }
 
-void tangent_rule_call(Sweep *sweep, Builder *b, const Op *call) {
-    if (op_callee(call)->rules->is_scalar)
-        tangent_by_partials(sweep, b, call);
-    else
-        call_users_rule(sweep, b, call, op_callee(call)->rules->jvp, PASS_WHOLE);
-}
-
-// The rule of a function that takes arrays runs in its place, so that they are written once.
-void joint_rule_call(Sweep *sweep, Builder *b, const Op *call) {
-    const Rules *rules = op_callee(call)->rules;
-    start_rule_call(sweep, call);
-    if (rules->is_scalar) {
-        (step_of(sweep, call)->rule == rules->first_pass ? call_rule_first_pass
-                                                         : copy_plainly)(sweep, b, call);
-        tangent_by_partials(sweep, b, call);
-        return;
+void reverse_by_partials(Sweep *sweep, Builder *b, const Op *call) {
+    for (int i = 1; i < call->operands.count; i++) {
+        const Value *operand = op_operand(call, i);
+        if (!is_float(operand->type) || !is_active(sweep->activity, operand))
+            continue;
+        Partial partial = rule_partial(sweep, b, call, i);
+        Value *seed = adjoint_of(sweep, b, op_result(call));
+        Value *share = apply_partial(b, partial, seed, keeps_zero(sweep, op_result(call)));
+        add_adjoint(sweep, b, operand,
+                    ir_convert(b, share, zero_derivative(sweep, operand->type)->type));
     }
-    const Op *rule = call_users_rule(sweep, b, call, rules->jvp, PASS_WHOLE);
-    if (call->results.count)
-        value_map_set(&sweep->primals, op_result(call), op_result(rule));
 }

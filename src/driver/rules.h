@@ -1,0 +1,15 @@
+// rules.h: what the driver does with the user's jvp, vjp and split rules.
+#ifndef ADC_DRIVER_RULES_H
+#define ADC_DRIVER_RULES_H
+
+#include "frontend/directive.h"
+#include "transform/derive/user_rules.h"
+#include "transform/logic.h"
+
+// Fails, showing the prototype that it expects, unless the rule has that.
+void set_users_rule(Module *module, const BoundDirective *binding);
+void study_users_rules(Logic *logic, BoundDirectiveList bindings);
+// Chooses a width that the rules for arrays can serve, and a direction too unless the user has.
+void fit_matrix_to_rules(Module *module, Derivative *derivative);
+
+#endif
