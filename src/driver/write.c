@@ -93,6 +93,8 @@ static void finish_loops(const Compilation *compilation) {
             tile_nests(compilation->logic, *function);
             vectorize_loops(compilation->logic, *function);
             bundle_operations(compilation->logic, *function);
+            if (share_reciprocals(compilation->module, *function))
+                tidy_function(compilation->module, *function, compilation->logic->level);
         }
     outline_chunks(compilation->logic, functions);
     legalize_lanes(compilation->module, reached_by_output(compilation), compilation->logic->level);

@@ -51,6 +51,10 @@ void relax_partials(const Function *function);
 // For --fast-math. Unlike the other passes, this changes the primal's arithmetic.
 void relax_functions(Module *module, FunctionList functions);
 
+// Turns divisions of derivatives into products where that pays. The function must not be
+// differentiated afterwards, as a reciprocal's own slope may be out of range.
+bool share_reciprocals(Module *module, Function *function);
+
 // ---- split_variables.c ----
 
 // All that is done with a pointer, and with the addresses that are computed from it.

@@ -52,12 +52,18 @@ class Lanes(CliTest):
     def test_loops_of_gradients(self):
         for name in "horner", "network", "redone", "scattered", "rows":
             self.assertRegex(self.remarks("grad", MODELS, "-f", name, "--wrt", "x"),
-                             r"\d+:5: remark: loop run in \d lanes", name)
+                             r"\d+:5: remark: loop run in \d+ lanes", name)
         self.assertRegex(self.remarks("hvp", MODELS, "-f", "network", "--wrt", "x"),
-                         r"\d+:5: remark: loop run in \d lanes")
+                         r"\d+:5: remark: loop run in \d+ lanes")
         for name, memory in ("shifted", "y"), ("partly_scratch", "work"), ("weighted", "weight"):
             self.assertIn(f"loop not run in lanes: '{memory}' may pass values between iterations",
                           self.remarks("grad", MODELS, "-f", name, "--wrt", "x"))
+
+    def test_rows_that_share_a_vector_are_jammed(self):
+        source = tools.ROOT / "examples" / "kernels" / "panel_lu.c"
+        self.assertRegex(self.remarks("grad", source, "-f", "objective", "--wrt", "x",
+                                      "--vector-bytes", "32"),
+                         r":23:9: remark: loop run 4 rows at a time")
 
     def test_structs_tables_and_small_matrices(self):
         for kernel, remark in (("euler_muscl", r":40:\d+: remark: array laid out as one array for each of 3"),

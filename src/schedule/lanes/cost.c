@@ -14,6 +14,8 @@ static const double latency = 3.5;       // Of a float that a loop carries.
 static const double compiler_gain = 2.5; // On a loop that the C compiler vectorises.
 static const double most_cost_ratio = 0.85;
 
+enum { SMALL_BODY = 24, LARGE_BODY = 150 }; // In ops.
+
 static bool carries_float(const Op *loop) {
     FOR_EACH (Value *const, result, loop->results)
         if (is_float((*result)->type))
@@ -21,22 +23,53 @@ static bool carries_float(const Op *loop) {
     return false;
 }
 
-// Two vectors at a time hide the latency of what inner loops carry, and make branches easier to
-// predict. Otherwise a large body needs the registers.
-int choose_width(const Op *loop) {
-    enum { SMALL_BODY = 24, LARGE_BODY = 150 };
-    int size = region_size(loop->regions[0]);
-    int64_t widest = 4;
-    bool has_chain = false;
+static bool is_innermost(const Op *loop) {
+    FOR_EACH_NESTED_OP (op, loop->regions[0])
+        if (op_is_loop(op))
+            return false;
+    return true;
+}
+
+typedef struct {
+    int largest;         // In ops.
+    bool has_recurrence; // One of them waits for a float that it carries.
+} InnermostLoops;
+
+static InnermostLoops innermost_loops_in(const Op *loop) {
+    InnermostLoops found = {0};
     FOR_EACH_NESTED_OP (op, loop->regions[0]) {
-        has_chain |=
-            (op_is_loop(op) && carries_float(op)) || (op->code == OP_IF && size <= LARGE_BODY);
+        if (!op_is_loop(op) || !is_innermost(op))
+            continue;
+        int size = region_size(op->regions[0]);
+        found.largest = size > found.largest ? size : found.largest;
+        found.has_recurrence |= carries_float(op);
+    }
+    return found;
+}
+
+// Two vectors at a time hide the latency of what inner loops carry, and make branches easier to
+// predict. Otherwise a large body needs the registers. Four hide more and leave more iterations
+// over, so they are for an outermost loop, which is likely to be long.
+static int vectors_at_a_time(const Op *loop) {
+    InnermostLoops inner = innermost_loops_in(loop);
+
+    if (inner.has_recurrence && inner.largest <= SMALL_BODY &&
+        !op_innermost_loop(op_enclosing(loop)) && !ir_is_constant(op_operand(loop, 1)))
+        return 4;
+    int size = region_size(loop->regions[0]);
+    FOR_EACH_NESTED_OP (op, loop->regions[0])
+        if ((op_is_loop(op) && carries_float(op)) || (op->code == OP_IF && size <= LARGE_BODY))
+            return 2;
+    return size <= SMALL_BODY ? 2 : 1;
+}
+
+int choose_width(const Op *loop) {
+    int widest = 4;
+    FOR_EACH_NESTED_OP (op, loop->regions[0])
         if (op->results.count && is_float(op_result(op)->type) &&
             type_size(op_result(op)->type) > 4)
             widest = 8;
-    }
-    bool is_doubled = has_chain || size <= SMALL_BODY;
-    return (int)(VECTOR_BYTES / widest) * (is_doubled ? 2 : 1);
+    return VECTOR_BYTES / widest * vectors_at_a_time(loop);
 }
 
 bool spans_sparse_row(const Op *loop) {
@@ -59,7 +92,7 @@ static bool has_unit_stride(const Op *access, const Op *loop) {
             (access->code == OP_LOAD && polynomial_equal(stride, polynomial_constant(0))));
 }
 
-static bool is_simple_stream(const Op *loop) {
+bool is_stream(const Op *loop) {
     FOR_EACH_OP (op, loop->regions[0]) {
         bool is_simple = op_is_scalar_access(op) ? has_unit_stride(op, loop)
                                                  : op->code == OP_YIELD || (is_cheap_in_lanes(op) &&
@@ -67,8 +100,10 @@ static bool is_simple_stream(const Op *loop) {
         if (!is_simple || (op->flags & OP_PINNED))
             return false;
     }
-    return loop->results.count == 0;
+    return true;
 }
+
+static bool is_simple_stream(const Op *loop) { return !loop->results.count && is_stream(loop); }
 
 // Accesses through one base at a constant distance are one stream.
 static bool is_same_stream(const Op *first, const Op *second) {
@@ -99,6 +134,13 @@ static bool has_few_streams(const Op *loop) {
     return written * (count - written) + written * (written - 1) / 2 <= MOST_TESTS;
 }
 
+// Clang tests for overlap once for the whole of the loop around, and fails any pointer that moves
+// down in it.
+static bool lies_in_downward_loop(const Op *loop) {
+    const Op *outer = op_innermost_loop(op_enclosing(loop));
+    return outer && (outer->flags & OP_DOWNWARD);
+}
+
 // They do not know that sums of derivatives commute, so two into one array hold them back. So
 // does running downward, unless the loop is about to be turned round.
 bool compilers_vectorize(const Op *loop) {
@@ -106,7 +148,8 @@ bool compilers_vectorize(const Op *loop) {
     FOR_EACH_OP (op, loop->regions[0])
         sums += op->code == OP_ACCUMULATE;
     return loop->code == OP_FOR && (!(loop->flags & OP_DOWNWARD) || runs_better_upward(loop)) &&
-           sums < 2 && is_simple_stream(loop) && has_few_streams(loop);
+           sums < 2 && !lies_in_downward_loop(loop) && is_simple_stream(loop) &&
+           has_few_streams(loop);
 }
 
 // Compilers prefer a stream that runs upward, but a tape is fetched best in one direction

@@ -53,6 +53,13 @@ OverlapTest test_overlap(Module *module, Op *loop); // Ahead of the loop. Needs 
 
 bool gather_neighbours(Module *module, Function *function); // Once its loops are in lanes.
 
+// ---- jam.c ----
+
+enum { JAMMED_ROWS = 4 };
+
+bool gains_from_jamming(Context *context, Function *function, const Op *loop);
+void jam_spread(Spread *spread); // In place of `widen_spread`, for a draft of that many rows.
+
 // ---- staging.c ----
 
 // Gathers once, into interleaved memory, what inner loops would gather again and again.
@@ -61,7 +68,8 @@ void stage_gathers(LoopDraft *draft, const Shape *shape);
 // ---- cost.c ----
 
 int choose_width(const Op *loop);
-bool spans_sparse_row(const Op *loop);    // From `start[i]` to `start[i + 1]`.
+bool spans_sparse_row(const Op *loop); // From `start[i]` to `start[i + 1]`.
+bool is_stream(const Op *loop); // Plain arithmetic on consecutive cells. Needs numbered values.
 bool compilers_vectorize(const Op *loop); // Needs numbered values.
 bool runs_better_upward(const Op *loop);  // If its iterations are independent.
 // The time of the draft in lanes, over its time one iteration after another.

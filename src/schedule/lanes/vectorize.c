@@ -102,15 +102,15 @@ typedef struct {
     ARRAY(LoopVerdict) verdicts;
 } Vectorizer;
 
-static LoopDraft open_draft(Vectorizer *vectorizer, Op *loop) {
+static LoopDraft open_draft(Vectorizer *vectorizer, Op *loop, int width) {
     Module *module = vectorizer->logic->module;
     vectorizer->is_changed = true;
     ir_number(vectorizer->function->body);
     LoopDraft draft = {.overlap = test_overlap(module, loop),
                        .module = module,
                        .aliases = {.context = module->context}};
-    draft.spread = open_spread(vectorizer->logic, vectorizer->function, loop, choose_width(loop),
-                               draft.overlap.condition);
+    draft.spread =
+        open_spread(vectorizer->logic, vectorizer->function, loop, width, draft.overlap.condition);
     return draft;
 }
 
@@ -122,7 +122,7 @@ static const char *weigh_loop(Vectorizer *vectorizer, Op *loop, double *saving) 
         return obstacle ? obstacle : "the function has too many loops";
     ir_number(vectorizer->function->body);
     bool is_left = compilers_vectorize(loop);
-    LoopDraft draft = open_draft(vectorizer, loop);
+    LoopDraft draft = open_draft(vectorizer, loop, choose_width(loop));
     obstacle = complete_draft(&draft);
     *saving = obstacle ? 0 : cycles_saved(&draft, spread_shape(&draft.spread));
     abandon_spread(&draft.spread);
@@ -176,7 +176,7 @@ static double choose_in_region(Vectorizer *vectorizer, const Region *region) {
 
 static void carry_out(Vectorizer *vectorizer, LoopVerdict verdict) {
     if (!verdict.obstacle) {
-        LoopDraft draft = open_draft(vectorizer, verdict.loop);
+        LoopDraft draft = open_draft(vectorizer, verdict.loop, choose_width(verdict.loop));
         verdict.obstacle = complete_draft(&draft);
         if (!verdict.obstacle) {
             weigh_narrow_vectors(&draft, spread_shape(&draft.spread));
@@ -193,13 +193,48 @@ static void carry_out(Vectorizer *vectorizer, LoopVerdict verdict) {
                 verdict.obstacle);
 }
 
-void vectorize_loops(Logic *logic, Function *function) {
+static bool jam_rows(Vectorizer *vectorizer, Op *loop) {
+    Context *context = vectorizer->logic->module->context;
+    if (!gains_from_jamming(context, vectorizer->function, loop) ||
+        plain_obstacle(context, loop, JAMMED_ROWS))
+        return false;
+    LoopDraft draft = open_draft(vectorizer, loop, JAMMED_ROWS);
+    if (memory_obstacle(&draft, spread_shape(&draft.spread)) || separate_sums(&draft)) {
+        abandon_spread(&draft.spread);
+        return false;
+    }
+    jam_spread(&draft.spread);
+    connect_sums(&draft);
+    explain(vectorizer->logic, loop->location, "loop run %d rows at a time", JAMMED_ROWS);
+    return true;
+}
+
+// Jamming beats lanes across the same rows, but not those of a loop around them, and the loops in
+// such a one have no verdicts.
+static bool jam_loops(Vectorizer *vectorizer) {
+    bool is_jammed = false;
+    FOR_EACH (const LoopVerdict, verdict, vectorizer->verdicts)
+        if (!op_is_fallback(verdict->loop) && vectorizer->drafts_left > 0)
+            is_jammed |= jam_rows(vectorizer, verdict->loop);
+    return is_jammed;
+}
+
+static Vectorizer choose_loops(Logic *logic, Function *function) {
     enum { MOST_WORK = 2000000 };
-    simplify_interiors(logic, function);
     Vectorizer vectorizer = {logic, function,
                              .drafts_left = MOST_WORK / region_size(function->body)};
-    relax_partials(function);
     choose_in_region(&vectorizer, function->body);
+    return vectorizer;
+}
+
+void vectorize_loops(Logic *logic, Function *function) {
+    simplify_interiors(logic, function);
+    relax_partials(function);
+    Vectorizer vectorizer = choose_loops(logic, function);
+    if (jam_loops(&vectorizer)) {
+        tidy_function(logic->module, function, logic->level);
+        vectorizer = choose_loops(logic, function);
+    }
     FOR_EACH (const LoopVerdict, verdict, vectorizer.verdicts)
         carry_out(&vectorizer, *verdict);
     if (!vectorizer.is_changed)

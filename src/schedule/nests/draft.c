@@ -65,6 +65,7 @@ void adopt_nest_draft(NestDraft *draft) {
     if (draft->blocks)
         replace_with_region(op_enclosing(draft->loop), draft->loop->parent);
     release_buffers(draft);
+    original->flags |= OP_FALLBACK;
     op_move(original, otherwise, otherwise->last);
     for (int i = 0; i < original->results.count; i++) {
         ir_replace_uses(original->results.items[i], draft->version->results.items[i]);

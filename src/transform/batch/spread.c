@@ -87,9 +87,12 @@ void widen_spread(Spread *spread) {
         PUSH(module->context, numbers, ir_integer(module, lane->type, i));
     set_counterpart(&w, lane, ir_pack(&w.b, numbers));
     widen_ops(&w, spread->lanes->regions[0]);
-    op_erase(spread->lanes);
+    close_spread(spread);
+}
 
-    Builder b = builder_before(module, spread->loop);
+void close_spread(Spread *spread) {
+    op_erase(spread->lanes);
+    Builder b = builder_before(spread->logic->module, spread->loop);
     op_set_operand(spread->loop, (spread->loop->flags & OP_DOWNWARD) != 0,
                    boundary(spread, &b, spread->group_count));
 }

@@ -36,6 +36,7 @@ Spread open_spread(Logic *logic, Function *function, Op *loop, int width, Value 
 Op *ir_in_turn(Builder *b);
 Shape *spread_shape(const Spread *spread);
 void widen_spread(Spread *spread);
+void close_spread(Spread *spread); // For a caller that has put its own code ahead of the draft.
 void abandon_spread(Spread *spread);
 
 // ---- order.c: keeps the side effects of a batch in the order of its items ----
