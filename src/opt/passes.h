@@ -21,6 +21,8 @@ bool inline_calls(Module *module, Function *function);
 bool count_loops(Module *module, Function *function);
 bool close_inductions(Module *module, Function *function);
 bool unroll_loops(Module *module, Function *function);
+// Goes much further, so that the outermost loops are left with no others and no local arrays.
+bool unroll_inner_loops(Module *module, Function *function);
 bool hoist_integers(Module *module, Function *function);
 // Guards the outermost loops that load a member such as `w->out`, so that the load can be hoisted.
 bool guard_member_loads(Module *module, Function *function);

@@ -27,6 +27,7 @@ enum {
 
 typedef struct {
     Module *module;
+    int most_trips;
     OpList needed;     // The loops on which the indices of one array depend.
     bool *frees_array; // By loop.
     int size;
@@ -42,7 +43,7 @@ static bool is_fixed_by_unrolling(Unroller *unroller, const Value *value, int de
     int operand_count = 2;
     if (value->kind == VALUE_ARGUMENT) {
         Range range = value_range(value);
-        if (!loop_of_counter(value) || range.high - range.low >= MOST_TRIPS)
+        if (!loop_of_counter(value) || range.high - range.low >= unroller->most_trips)
             return false;
         PUSH(unroller->module->context, unroller->needed, op);
     } else if (op_is_pure(op)) {
@@ -75,14 +76,16 @@ static bool would_be_split(Unroller *unroller, const PointerUses *uses) {
     return true;
 }
 
-// Zero if it is not a small constant.
-static int trip_count(const Op *loop) {
+// Zero if it is not a constant up to `most`.
+static int trips_up_to(const Op *loop, int most) {
     const Value *lower = op_operand(loop, 0), *upper = op_operand(loop, 1);
     if (lower->kind != VALUE_INTEGER || upper->kind != VALUE_INTEGER)
         return 0;
     long double count = integer_value(upper) - integer_value(lower);
-    return count > 0 && count <= MOST_TRIPS ? (int)count : 0;
+    return count > 0 && count <= most ? (int)count : 0;
 }
+
+static int trip_count(const Op *loop) { return trips_up_to(loop, MOST_TRIPS); }
 
 // ---- Small matrices ----
 
@@ -228,8 +231,8 @@ static void fix_array_lengths(Unroller *unroller, const Function *function) {
     FOR_EACH (Op *, op, arrays) {
         const Value *array = op_result(*op), *length = op_operand(*op, 0);
         const Type *element = array->type->element;
-        if (length->kind != VALUE_INTEGER || length->integer < 1 || length->integer > MOST_TRIPS ||
-            !is_float(element))
+        if (length->kind != VALUE_INTEGER || length->integer < 1 ||
+            length->integer > unroller->most_trips || !is_float(element))
             continue;
         find_pointer_uses(module->context, array, &uses);
         if (!would_be_split(unroller, &uses))
@@ -244,7 +247,7 @@ static void fix_array_lengths(Unroller *unroller, const Function *function) {
 }
 
 bool unroll_loops(Module *module, Function *function) {
-    Unroller unroller = {.module = module};
+    Unroller unroller = {.module = module, .most_trips = MOST_TRIPS};
     fix_array_lengths(&unroller, function);
     unroller.size = ir_number(function->body).op_count;
     bool has_vectors = !module->is_portable;
@@ -270,4 +273,46 @@ bool unroll_loops(Module *module, Function *function) {
     }
     unroll_in_region(&unroller, function->body);
     return unroller.changed;
+}
+
+// ---- Leaving only the outermost loops ----
+
+static bool subscripts_own_array(const Op *op) {
+    return op_is_scalar_access(op) && ir_is_own_variable(op_operand(op, 0));
+}
+
+// A loop at the top may be the one over the stages, however few those are.
+static int largest_unrolled(const Op *loop) {
+    enum { LARGEST_OPTIONAL = 1500, LARGEST_NEEDED = 12000 };
+    bool has_state = region_find_op(loop->regions[0], subscripts_own_array);
+    if (!op_innermost_loop(op_enclosing(loop)))
+        return has_state ? LARGEST_OPTIONAL : 0;
+    return has_state || loop->results.count ? LARGEST_NEEDED : LARGEST_OPTIONAL;
+}
+
+// A loop waits until those within it have been unrolled and tidied. Returns whether any was.
+static bool unroll_innermost(Unroller *unroller, Region *region) {
+    bool changed = false;
+    FOR_EACH_OP (op, region) {
+        bool has_changed_within = false;
+        for (int i = 0; i < op->region_count; i++)
+            has_changed_within |= unroll_innermost(unroller, op->regions[i]);
+        changed |= has_changed_within;
+        int count = op->code == OP_FOR ? trips_up_to(op, unroller->most_trips) : 0;
+        int size = count ? count * region_size(op->regions[0]) : 0;
+        if (has_changed_within || !count || size > largest_unrolled(op) ||
+            unroller->size + size > 2 * LARGEST_FUNCTION)
+            continue;
+        unroll(unroller->module, op, count);
+        unroller->size += size;
+        changed = true;
+    }
+    return changed;
+}
+
+bool unroll_inner_loops(Module *module, Function *function) {
+    enum { MOST_INNER_TRIPS = 64 };
+    Unroller unroller = {module, MOST_INNER_TRIPS, .size = region_size(function->body)};
+    fix_array_lengths(&unroller, function);
+    return unroll_innermost(&unroller, function->body) || unroller.changed;
 }

@@ -6,7 +6,7 @@
 static const char *const helper_files[] = {
     "gpu_threads.h", "gpu_math.c", "gpu_narrow.h", "opencl_host.c", "lanes.c",
     "lanes_math.c",  "math.c",     "stack.c",      "tape.c",        "threads.c",
-    "shadow.c",      "products.c", "sparse.c",     "colouring.c"};
+    "shadow.c",      "products.c", "sparse.c",     "colouring.c",   "blocks.c"};
 
 #define HEADING "\n// HELPER "
 

@@ -20,6 +20,7 @@ import gpu_table
 import modes
 import mpi
 import scale
+import sparse_table
 import tools
 from benchmarks import DRIVERS, KERNELS, ROUTINES, Benchmark
 
@@ -245,6 +246,8 @@ TABLES = {
     "threads": print_threads,
     "truncation": print_truncation,
     "flat": print_flat,
+    "sparse": lambda options: sparse_table.print_table(options.adc, shlex.split(options.adc_flags),
+                                                       COMPILERS, FLAGS),
     "gpu": lambda options: gpu_table.print_for_bench(options.adc),
     "ranks": lambda options: mpi.print_table(options.adc, shlex.split(options.adc_flags), FLAGS),
     "compiler": lambda options: scale.print_compiler_table(options.adc,

@@ -1,8 +1,9 @@
 // alias.c: tells accesses apart by their objects, their offsets and their types.
 //
-// An object that the function allocates, or that a `restrict` argument points to, is *private*: a
-// pointer that is loaded or returned can lead to it only if its address escapes. Types tell a read
-// from a write only as C's own aliasing rule does, and never where the source shows a pun.
+// An object that the function allocates, or that a `restrict` argument or result points to, is
+// *private*: a pointer that is loaded or returned can lead to it only if its address escapes. Types
+// tell a read from a write only as C's own aliasing rule does, and never where the source shows a
+// pun.
 #include "analysis/memory/alias.h"
 
 #include "analysis/memory/residues.h"
@@ -212,7 +213,7 @@ bool address_escapes(Aliases *aliases, const Value *object) {
 // ---- Telling places apart ----
 
 static bool is_private(const Value *origin) {
-    if (origin->kind == VALUE_ARGUMENT)
+    if (origin->kind == VALUE_ARGUMENT || ir_defined_by(origin, OP_CALL))
         return origin->declared && (origin->declared->qualifiers & QUALIFIER_RESTRICT);
     return origin->kind == VALUE_RESULT && op_is_allocation(origin->op) &&
            origin->op->code != OP_REALLOC;

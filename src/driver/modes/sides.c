@@ -190,14 +190,16 @@ static Value *starts_within(Builder *b, const Sides *sides, const Primal *inner,
                      ir_compare_with_zero(b, OP_NE, sides->counts[inner->number]));
 }
 
-static bool is_callers_memory(const Primal *side) {
-    return side->global || (is_pointer_parameter(side) && !side->owner);
+// A member counts if its pointer has been put among the passed values.
+static bool is_callers_memory(const Sides *sides, const Primal *side) {
+    return side->global ||
+           (is_pointer_parameter(side) && sides->passed[side->number].as[PARAMETER_PRIMAL]);
 }
 
 void require_distinct_sides(Builder *b, const Sides *sides) {
     FOR_EACH (const Primal, side, sides->all)
         for (const Primal *earlier = sides->all.items; earlier < side; earlier++) {
-            if (!is_callers_memory(side) || !is_callers_memory(earlier) ||
+            if (!is_callers_memory(sides, side) || !is_callers_memory(sides, earlier) ||
                 !(side->is_output || earlier->is_output))
                 continue;
             Value *one_way = starts_within(b, sides, side, earlier);

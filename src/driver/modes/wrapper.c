@@ -101,6 +101,7 @@ Wrapper wrapper_new(Logic *logic, const Derivative *given) {
                 .function = subject->activity->program->entry,
                 .width = derivative->width,
                 .strong_zero = derivative->strong_zero,
+                .spares_tape = derivative->spares_tape,
                 .is_shadow_result_unused = !subject->activity->question->seeds_result},
     };
     int first = is_aggregate(result_type(derivative));

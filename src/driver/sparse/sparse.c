@@ -21,7 +21,8 @@ typedef enum {
 typedef struct {
     Logic *logic;
     Derivative derivative;
-    Colouring colouring;
+    const BlockMethod *blocks;
+    Colouring colouring; // If there are no blocks.
 } SparseMatrix;
 
 static const char *name_for(const Derivative *derivative, Context *context, int function) {
@@ -141,7 +142,8 @@ static Function *build_pattern(const SparseMatrix *matrix) {
     call.plan->name = "plan";
     find_entries(b, &call);
     Value *nonzeros = ir_call_helper(b, "adc_sort_entries", most->type, ARGUMENTS(call.plan, most));
-    plan_colours(b, &call, &matrix->colouring);
+    if (!matrix->blocks)
+        plan_colours(b, &call, &matrix->colouring);
     Value *pattern = publish_pattern(b, &call, ir_named(nonzeros, "nonzeros"));
     ir_call_helper(b, "adc_plan_finish", NULL, ARGUMENTS(call.plan));
     return finish_function(matrix, &draft, PASS_FIRST, pattern);
@@ -176,6 +178,8 @@ static Function *build_values(const SparseMatrix *matrix) {
     require_same_sizes(b, &call, pattern);
     require_distinct_sides(b, &call.sides);
     call.plan = ir_named(ir_load(b, ir_field_at(b, pattern, MEMBER_PLAN)), "plan");
+    if (matrix->blocks)
+        return finish_function(matrix, &draft, PASS_WHOLE, fill_from_blocks(&call, matrix->blocks));
     guard_entries(b, &call);
     Value *result = fill_by_colours(b, &call, &matrix->colouring);
     return finish_function(matrix, &draft, PASS_WHOLE, result);
@@ -196,7 +200,9 @@ FunctionList build_sparse(Logic *logic, const Derivative *derivative) {
         fail(module->context, derivative->function->location,
              "--sparse: the inputs of '%s' have 16 bits; use float, or a dense matrix",
              derivative->function->name);
-    SparseMatrix matrix = {logic, *derivative, study_colouring(logic, derivative)};
+    SparseMatrix matrix = {logic, *derivative, .blocks = plan_blocks(logic, derivative)};
+    if (!matrix.blocks)
+        matrix.colouring = study_colouring(logic, derivative);
     matrix.derivative.pattern = pattern_type(module, derivative);
     // The values come first, as their errors are those of every other derivative.
     Function *values = build_values(&matrix);

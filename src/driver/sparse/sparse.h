@@ -31,6 +31,15 @@ void find_entries(Builder *b, const SparseCall *call); // Adds each to the plan.
 // have the very structure that it was made for.
 Value *guard_entries(Builder *b, const SparseCall *call);
 
+// ---- blocks.c ----
+
+typedef struct BlockMethod BlockMethod;
+
+const BlockMethod *plan_blocks(Logic *logic,
+                               const Derivative *asked); // Null if colours must serve.
+// Gives the function's result, or null. It tests by itself that no entry lies outside the pattern.
+Value *fill_from_blocks(const SparseCall *call, const BlockMethod *method);
+
 // ---- colours.c ----
 
 // What can be settled before the program runs.

@@ -85,6 +85,7 @@ typedef struct {
     bool follows_enzyme;
     bool is_differentiated_again;
     bool is_of_gradient;   // It is the second stage of a Hessian.
+    bool spares_tape;      // See DerivativeKey.
     bool is_within_matrix; // It gives some of the rows or columns of one.
 } Derivative;
 

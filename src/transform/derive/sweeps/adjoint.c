@@ -107,30 +107,19 @@ static void share_op(const Op *forward, Op *op, Partial *partial) {
     op_erase(op);
 }
 
-static Partial chosen_partial(const Sweep *sweep, Builder *b, const Op *op, int operand,
-                              int result) {
-    const Op *forward = step_of(sweep, op)->forward;
-    if (sweep->activity->question->follows_enzyme)
-        return enzyme_partial_of(b, forward, operand, result);
-    if (!holds_root_at_tie(sweep->key.subject->guards, op))
-        return partial_of(b, forward, operand, result);
-    Value *bound = op_operand(forward, 1 - operand);
-    return (Partial){.condition = ir_binary(b, OP_NE, op_result(forward), bound)};
-}
-
 // A partial is built beside its op in the forward sweep, so that the planner may choose between
 // keeping it and keeping what it is made from.
 Partial forward_partial(const Sweep *sweep, const Op *op, int operand, int result) {
     Op *forward = step_of(sweep, op)->forward;
     Builder b = builder_after(sweep->module, forward);
     b.origin = op;
-    Partial partial = chosen_partial(sweep, &b, op, operand, result);
+    Partial partial = chosen_partial(sweep->key.subject, &b, op, forward, operand, result);
     OpList made = {0};
     for (Op *next = forward->next; next != b.next; next = next->next)
         PUSH(sweep->context, made, next);
     FOR_EACH (Op *const, next, made)
         share_op(forward, *next, &partial);
-    return guarded_partial(sweep, partial, op, operand);
+    return guarded_partial(sweep->key.subject, partial, op, operand);
 }
 
 void reverse_arithmetic(Sweep *sweep, Builder *b, const Op *op) {

@@ -194,7 +194,7 @@ static EarlyAdjoint share_of_use(Lookahead *lookahead, const Use *use) {
     EarlyAdjoint seed = adjoint_ahead(lookahead, op_result(use->user));
     if (!seed.adjoint || !lookahead->b)
         return (EarlyAdjoint){0};
-    partial = guarded_partial(sweep, partial, use->user, use->position);
+    partial = guarded_partial(sweep->key.subject, partial, use->user, use->position);
     Value *share =
         apply_partial(lookahead->b, partial, seed.adjoint, keeps_zero(sweep, op_result(use->user)));
     return only_if(lookahead, seed.is_used, (EarlyAdjoint){.adjoint = share});

@@ -169,7 +169,9 @@ static int64_t cost_of_keeping(const Sweep *sweep, SweptRegion *swept, const Typ
         return !is_float(type) && is_kernel(sweep->activity->program->entry)
                    ? cost_in(swept, DIVISION_CYCLES)
                    : 0;
-    return cost_in(home, taping_cycles(sweep->module, type));
+    const double prohibitive = 10000;
+    double factor = sweep->key.spares_tape && is_float(type) ? prohibitive : 1;
+    return cost_in(home, factor * taping_cycles(sweep->module, type));
 }
 
 static void require_value(const Planner *planner, const Value *value, int node) {

@@ -12,6 +12,7 @@
 #include "transform/derive/rules.h"
 #include "transform/derive/shadow.h"
 #include "transform/derive/signature.h"
+#include "transform/derive/sweeps/partials.h"
 #include "transform/derive/sweeps/variants.h"
 
 typedef struct SweptRegion SweptRegion;
@@ -150,20 +151,17 @@ void reverse_arithmetic(Sweep *sweep, Builder *b, const Op *op);
 
 // ---- zeros.c ----
 
-Partial guarded_partial(const Sweep *sweep, Partial partial, const Op *op, int operand);
 // Whether a zero adjoint of the value has to stay zero, whatever partial it meets.
 bool keeps_zero(const Sweep *sweep, const Value *source);
 // What an operand gets of `seed`, which is the adjoint of `result`.
 Value *adjoint_share(const Sweep *sweep, Builder *b, const Value *result, int operand,
                      Partial partial, Value *seed);
-Value *guarded_tangent(const Sweep *sweep, Builder *b, const Op *op, Value *tangent); // Or null.
 
 // ---- tangent.c ----
 
 Value *tangent_or_null(const Sweep *sweep, const Value *source); // Null is zero.
 Value *tangent_of(const Sweep *sweep, const Value *source);
 void set_tangent(Sweep *sweep, const Value *source, Value *tangent);
-Value *add_tangents(Builder *b, Value *first, Value *second); // Any may be null.
 void sweep_jointly(Sweep *sweep, Builder *b, const Region *source);
 void sweep_tangents(Sweep *sweep, Builder *b, const Region *source);
 

@@ -23,31 +23,18 @@ void set_tangent(Sweep *sweep, const Value *source, Value *tangent) {
 
 // ---- Arithmetic ----
 
-Value *add_tangents(Builder *b, Value *first, Value *second) {
-    if (first && second)
-        return ir_binary(b, OP_SUM, first, second);
-    return first ? first : second;
-}
-
-static Value *share_of(const Sweep *sweep, Builder *b, Partial partial, Value *tangent) {
-    partial.divides_last = false; // A tangent over its own operand tends to stay in range.
-    Value *share = apply_partial(b, partial, tangent, sweep->key.strong_zero);
-    if (!partial.condition)
-        return share;
-    return ir_select(b, partial.condition, share, ir_zero(b->module, share->type));
-}
-
 static Value *tangent_of_result(Sweep *sweep, Builder *b, const Op *op, const Value *result) {
     const Type *type = zero_derivative(sweep, result->type)->type;
-    Value *total = NULL;
-    for (int i = 0; i < op->operands.count; i++) {
-        Value *tangent = tangent_or_null(sweep, op_operand(op, i));
-        if (!tangent || !has_partial(op, i))
+    Value *total = NULL, *tangents[MOST_ARITHMETIC_OPERANDS] = {0};
+    for (int i = 0; i < op->operands.count && i < COUNT_OF(tangents); i++) {
+        tangents[i] = tangent_or_null(sweep, op_operand(op, i));
+        if (!tangents[i] || !has_partial(op, i))
             continue;
         Partial partial = forward_partial(sweep, op, i, result->position);
-        total = add_tangents(b, total, ir_convert(b, share_of(sweep, b, partial, tangent), type));
+        Value *share = tangent_share(b, partial, tangents[i], sweep->key.strong_zero);
+        total = add_tangents(b, total, ir_convert(b, share, type));
     }
-    return guarded_tangent(sweep, b, op, total);
+    return guarded_tangent(sweep->key.subject, b, op, step_of(sweep, op)->forward, tangents, total);
 }
 
 static void tangent_of_select(Sweep *sweep, Builder *b, const Op *op) {

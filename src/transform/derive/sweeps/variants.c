@@ -256,7 +256,7 @@ static void define_split(Logic *logic, DerivativeKey key, const SubjectVariant *
 // The words of the key that mean the same in every subject.
 static MemoKey options_of(Context *context, DerivativeKey key, Mode mode) {
     MemoKey words =
-        MEMO_KEY((uint64_t)key.width, key.strong_zero, key.is_result_unused,
+        MEMO_KEY((uint64_t)key.width, key.strong_zero, key.spares_tape, key.is_result_unused,
                  key.is_shadow_result_unused, key.is_replayed, key.overwritten_arguments,
                  key.other_memory_overwritten, key.is_pinned, mode);
     MemoKey options = {0};

@@ -1,17 +1,6 @@
-// zeros.c: builds the guards of `analysis/numbers/zero_guards.h`, which keep zero times infinity
-// from being NaN.
+// zeros.c: builds the guards of `analysis/numbers/zero_guards.h` for adjoints, which keep zero
+// times infinity from being NaN.
 #include "transform/derive/sweeps/sweep.h"
-
-#include "analysis/numbers/extremes.h"
-
-#include <math.h>
-
-Partial guarded_partial(const Sweep *sweep, Partial partial, const Op *op, int operand) {
-    ZeroGuard guard = guard_of_operand(sweep->key.subject->guards, op, operand);
-    partial.keeps_zero_seed |= guard.keeps_zero_seed;
-    partial.keeps_zero_factor |= guard.keeps_zero_factor;
-    return partial;
-}
 
 bool keeps_zero(const Sweep *sweep, const Value *source) {
     return sweep->key.strong_zero || may_run_idle(sweep->usage, source);
@@ -20,8 +9,6 @@ bool keeps_zero(const Sweep *sweep, const Value *source) {
 static Value *compare_with_zero(const Sweep *sweep, Builder *b, Opcode code, Value *source) {
     return ir_binary(b, code, primal_of(sweep, source), ir_constant(b, source, 0));
 }
-
-// ---- Adjoints ----
 
 static Value *either(Builder *b, Value *first, Value *second) {
     return first ? ir_binary(b, OP_OR, first, second) : second;
@@ -57,34 +44,4 @@ Value *adjoint_share(const Sweep *sweep, Builder *b, const Value *result, int op
     Value *share = apply_partial(b, partial, seed, always_keeps);
     return condition ? ir_select(b, condition, apply_partial(b, partial, seed, true), share)
                      : share;
-}
-
-// ---- Tangents ----
-
-// Zero, unless the operand has moved off a pole or lies behind one that has. Null is zero.
-static Value *trace_of_pole(const Sweep *sweep, Builder *b, const Op *op, int position) {
-    Value *operand = op_operand(op, position), *tangent = tangent_or_null(sweep, operand);
-    if (!tangent)
-        return NULL;
-    if (!is_pole(op, position))
-        return is_behind_pole(sweep->key.subject->guards, operand) ? ir_sub(b, tangent, tangent)
-                                                                   : NULL;
-    Value *is_at_pole = compare_with_zero(sweep, b, OP_EQ, operand);
-    Value *slope =
-        ir_select(b, is_at_pole, ir_constant(b, operand, INFINITY), ir_constant(b, operand, 0));
-    return apply_partial(b, (Partial){.factor = slope}, tangent, true);
-}
-
-Value *guarded_tangent(const Sweep *sweep, Builder *b, const Op *op, Value *tangent) {
-    if (!tangent || !drops_infinite_tangent(sweep->key.subject->guards, op))
-        return tangent;
-    Value *if_infinite = NULL;
-    for (int i = 0; i < op->operands.count; i++) {
-        Value *trace = trace_of_pole(sweep, b, op, i);
-        if_infinite =
-            add_tangents(b, if_infinite, trace ? ir_convert(b, trace, tangent->type) : NULL);
-    }
-    Value *size = ir_unary(b, OP_FABS, primal_of(sweep, op_result(op)));
-    return ir_select(b, ir_binary(b, OP_EQ, size, ir_constant(b, size, INFINITY)),
-                     if_infinite ? if_infinite : ir_zero(b->module, tangent->type), tangent);
 }
