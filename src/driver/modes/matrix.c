@@ -8,7 +8,6 @@
 #include "transform/derive/shadow.h"
 
 enum {
-    USUAL_WIDTH = 8,
     FEW_ROWS = 4,
     WIDEST_SINGLE_CALL = 8,
 };

@@ -4,6 +4,8 @@
 
 #include "driver/modes/sides.h"
 
+enum { USUAL_WIDTH = 8 }; // The directions of one sweep.
+
 // ---- wide_sweeps.c: the derivative that gives a few columns or rows at a time ----
 
 typedef struct {

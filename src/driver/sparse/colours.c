@@ -9,9 +9,6 @@
 
 #include "ir/helper.h"
 
-// The lanes of a sweep fill this many bytes.
-enum { SWEEP_BYTES = 64, MOST_USUAL_LANES = 8 };
-
 // The Jacobian that the sweeps fill.
 typedef struct {
     const SparseCall *call;
@@ -28,7 +25,7 @@ static bool may_use(const Derivative *asked, Direction direction) {
 }
 
 Colouring study_colouring(Logic *logic, const Derivative *asked) {
-    Colouring colouring = {.width = asked->width ? asked->width : MOST_USUAL_LANES,
+    Colouring colouring = {.width = asked->width ? asked->width : USUAL_WIDTH,
                            .has_forward = may_use(asked, DIRECTION_FORWARD),
                            .has_reverse = may_use(asked, DIRECTION_REVERSE)};
     bool is_hessian = asked->form == FORM_HESSIAN;
@@ -53,61 +50,110 @@ void plan_colours(Builder *b, const SparseCall *call, const Colouring *colouring
 
 // ---- One direction ----
 
+// The sweeps that the plan has for one direction.
+typedef struct {
+    const Sweeping *sweeping;
+    Direction direction;
+    Value *planned;
+    Value *seeds, *results; // Flat arrays.
+} Course;
+
+static bool is_forward(const Course *course) { return course->direction == DIRECTION_FORWARD; }
+
 static Value *sweeps_of(Builder *b, const Sweeping *sweeping, Direction direction) {
     Value *plan = sweeping->call->plan;
-    bool is_forward = direction == DIRECTION_FORWARD;
+    bool is_by_rows = direction == DIRECTION_REVERSE;
     return ir_named(
-        ir_call_helper(b, "adc_sweeps_of", plan->type, ARGUMENTS(plan, ir_int(b, !is_forward))),
-        is_forward ? "by_columns" : "by_rows");
+        ir_call_helper(b, "adc_sweeps_of", plan->type, ARGUMENTS(plan, ir_int(b, is_by_rows))),
+        is_by_rows ? "by_rows" : "by_columns");
 }
 
-static Value *flat_shadow(Builder *b, const Sweeping *sweeping, Value *planned, bool has_results) {
-    Value *memory = ir_call_helper(b, "adc_sweep_shadow", planned->type,
-                                   ARGUMENTS(planned, ir_int(b, has_results)));
-    return ir_named(ir_convert(b, memory, sweeping->values->type),
-                    has_results ? "results" : "seeds");
+static Value *flat_shadow(Builder *b, const Course *course, bool has_results) {
+    const Sweeping *sweeping = course->sweeping;
+    Value *memory = ir_call_helper(b, "adc_sweep_shadow", course->planned->type,
+                                   ARGUMENTS(course->planned, ir_int(b, has_results)));
+    Value *flat =
+        ir_named(ir_convert(b, memory, sweeping->values->type), has_results ? "results" : "seeds");
+    share_flat_array(b, &sweeping->sides, is_forward(course) != has_results, flat,
+                     sweeping->colouring->width);
+    return flat;
 }
 
-// A forward sweep leaves alone the seeds of inputs that are only read. If it never reads its
-// outputs, then it overwrites the same results as the last one did.
-static void seed_sweep(Builder *b, const Sweeping *sweeping, Direction direction, Value *planned,
-                       Value *sweep) {
+// A gradient clears itself. Forward sweeps that never read their outputs all overwrite the same
+// results, so only the first needs them cleared.
+static Value *needs_clear_results(Builder *b, const Course *course, Value *sweep) {
+    if (course->sweeping->call->asked->form == FORM_HESSIAN)
+        return ir_int(b, false);
+    if (!is_forward(course) || course->sweeping->colouring->reads_outputs)
+        return ir_int(b, true);
+    return ir_convert(b, ir_compare_with_zero(b, OP_EQ, sweep), ir_type(b, TYPE_INT));
+}
+
+static void seed_sweep(Builder *b, const Course *course, Value *sweep) {
+    const Sweeping *sweeping = course->sweeping;
     const Colouring *colouring = sweeping->colouring;
-    bool is_reverse = direction == DIRECTION_REVERSE;
-    Value *clears = ir_int(b, sweeping->call->asked->form != FORM_HESSIAN); // The gradient does.
-    if (!is_reverse && !colouring->reads_outputs && !ir_is_integer(clears, 0))
-        clears = ir_convert(b, ir_compare_with_zero(b, OP_EQ, sweep), clears->type);
-    ir_call_typed_helper(
-        b, (HelperName){"adc_seed_sweep", sweeping->values->type->element}, NULL,
-        ARGUMENTS(planned, sweep, ir_int(b, is_reverse || colouring->writes_inputs), clears));
+    Value *are_seeds_changed = ir_int(b, !is_forward(course) || colouring->writes_inputs);
+    Value *clears = needs_clear_results(b, course, sweep);
+    ir_call_typed_helper(b, (HelperName){"adc_seed_sweep", course->seeds->type->element}, NULL,
+                         ARGUMENTS(course->planned, sweep, are_seeds_changed, clears));
+    clear_shadows(b, &sweeping->sides, colouring->width);
+    copy_from_flat_array(b, &sweeping->sides, is_forward(course), course->seeds, colouring->width);
 }
 
-static Value *sweep_all(Builder *b, const Sweeping *sweeping, Direction direction, Value *planned) {
-    Module *module = b->module;
-    const Sides *sides = &sweeping->sides;
-    bool is_forward = direction == DIRECTION_FORWARD;
-    int width = sweeping->colouring->width;
-    Value *seeds = flat_shadow(b, sweeping, planned, false);
-    Value *results = flat_shadow(b, sweeping, planned, true);
-    share_flat_array(b, sides, is_forward, seeds, width);
-    share_flat_array(b, sides, !is_forward, results, width);
-    Derivative wide = wide_derivative(module, &sweeping->jacobian, direction, width, true);
-    wide.strong_zero = true;
-    WideSweeps sweeps = open_sweeps(sweeping->call->logic, b, sides, &wide);
-    Value *result = call_first_pass(b, &sweeps);
+static void recover_values(Builder *b, const Course *course, Value *sweep) {
+    const Sweeping *sweeping = course->sweeping;
+    copy_to_flat_array(b, &sweeping->sides, !is_forward(course), course->results,
+                       sweeping->colouring->width);
+    ir_call_typed_helper(b, (HelperName){"adc_recover", course->results->type->element}, NULL,
+                         ARGUMENTS(course->planned, sweep, sweeping->values));
+}
 
-    Value *count = ir_call_helper(b, "adc_sweep_count", ir_type(b, TYPE_SIZE), ARGUMENTS(planned));
-    Op *loop = ir_for(b, ir_size(module, 0), count, "sweep");
-    Builder body = builder_within(b, loop->regions[0]);
-    seed_sweep(&body, sweeping, direction, planned, loop_counter(loop));
-    clear_shadows(&body, sides, width);
-    copy_from_flat_array(&body, sides, is_forward, seeds, width);
-    call_second_pass(&body, &sweeps);
-    copy_to_flat_array(&body, sides, !is_forward, results, width);
-    ir_call_typed_helper(&body, (HelperName){"adc_recover", results->type->element}, NULL,
-                         ARGUMENTS(planned, loop_counter(loop), sweeping->values));
+// Each lane holds zeros for the columns of other colours. Strong zeros keep an infinite partial of
+// those from turning the lane's own entries to NaN.
+static WideSweeps open_course(Builder *b, const Course *course, bool is_split) {
+    const Sweeping *sweeping = course->sweeping;
+    Derivative wide = wide_derivative(b->module, &sweeping->jacobian, course->direction,
+                                      sweeping->colouring->width, is_split);
+    wide.strong_zero = true;
+    return open_sweeps(sweeping->call->logic, b, &sweeping->sides, &wide);
+}
+
+static Value *sweep_once(Builder *b, const Course *course) {
+    WideSweeps sweeps = open_course(b, course, false);
+    seed_sweep(b, course, ir_size(b->module, 0));
+    Value *result = call_whole(b, &sweeps);
+    recover_values(b, course, ir_size(b->module, 0));
     close_sweeps(b, &sweeps);
     return result;
+}
+
+static Value *sweep_in_turn(Builder *b, const Course *course, Value *count) {
+    WideSweeps sweeps = open_course(b, course, true);
+    Value *result = call_first_pass(b, &sweeps);
+    Op *loop = ir_for(b, ir_size(b->module, 0), count, "sweep");
+    Builder body = builder_within(b, loop->regions[0]);
+    seed_sweep(&body, course, loop_counter(loop));
+    call_second_pass(&body, &sweeps);
+    recover_values(&body, course, loop_counter(loop));
+    close_sweeps(b, &sweeps);
+    return result;
+}
+
+// A single forward sweep runs beside the function, and then needs no tape.
+static Value *sweep_all(Builder *b, const Sweeping *sweeping, Direction direction, Value *planned) {
+    Course course = {sweeping, direction, .planned = planned};
+    course.seeds = flat_shadow(b, &course, false);
+    course.results = flat_shadow(b, &course, true);
+    Value *count = ir_call_helper(b, "adc_sweep_count", ir_type(b, TYPE_SIZE), ARGUMENTS(planned));
+    count->name = "sweeps";
+    if (!is_forward(&course))
+        return sweep_in_turn(b, &course, count);
+    Op *branch = ir_if(b, ir_binary(b, OP_EQ, count, ir_size(b->module, 1)));
+    Builder one = builder_within(b, branch->regions[0]),
+            more = builder_within(b, branch->regions[1]);
+    Value *if_one = sweep_once(&one, &course);
+    Value *if_more = sweep_in_turn(&more, &course, count);
+    return if_one ? ir_if_result(b->module, branch, if_one, if_more) : NULL;
 }
 
 // ---- Both ----

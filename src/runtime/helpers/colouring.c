@@ -340,6 +340,13 @@ static void TYPED(adc_seed_sweep)(adc_sweeps *sweeps, size_t sweep, int are_seed
 static void TYPED(adc_recover)(const adc_sweeps *sweeps, size_t sweep, Scalar *values) {
     const Scalar *results = sweeps->shadows[1];
     const unsigned *slots = sweeps->slots.items, *cells = sweeps->cells;
-    for (size_t k = sweeps->slots.start[sweep], end = sweeps->slots.start[sweep + 1]; k < end; k++)
-        values[slots[k]] = results[cells[k]];
+    size_t first = sweeps->slots.start[sweep], end = sweeps->slots.start[sweep + 1];
+    if (first < end && slots[end - 1] - slots[first] == end - 1 - first) { /* They are adjacent. */
+        values += slots[first];
+        for (size_t k = first; k < end; k++)
+            *values++ = results[cells[k]];
+    } else {
+        for (size_t k = first; k < end; k++)
+            values[slots[k]] = results[cells[k]];
+    }
 }
