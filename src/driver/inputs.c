@@ -56,11 +56,35 @@ static SourceInputList named_sources(Context *context, const AdcRequest *request
     return request->build_directory ? read_project(context, request, paths) : sources;
 }
 
+// A source that includes its generated header uses the members of a pattern, which no implicit
+// declaration gives. The program's own typedef for the indices may not be declared yet.
+static void foresee_pattern(Text *text, const char *name, const char *index_type) {
+    const char *tag = format(text->context, "%s_pattern", name);
+    text_format(text, "#ifndef %s\n", tag);
+    text_format(text, "struct %s { %s rows, columns, nonzeros, *row, *column, *start; };\n", tag,
+                index_type ? "long" : "int");
+    text_format(text, "#define %s(...) ((struct %s *)(long)%s(__VA_ARGS__))\n#endif\n", tag, tag,
+                tag);
+}
+
+static const char *foresee_patterns(Context *context, const AdcRequest *request) {
+    Text text = {.context = context};
+    for (int i = 0; i < request->functions.count; i++) {
+        const char *name = request->name ? request->name
+                                         : format(context, "%s_%s", request->functions.items[i],
+                                                  command_of(request)->name);
+        if (is_identifier(name))
+            foresee_pattern(&text, name, request->index_type);
+    }
+    return text_string(&text);
+}
+
 SourceInputList list_inputs(Context *context, const AdcRequest *request) {
     SourceInputList inputs =
         request->files.count ? named_sources(context, request) : project_sources(context, request);
     FOR_EACH (SourceInput, input, inputs) {
         input->own_header = request->header_path;
+        input->foreseen = request->sparse ? foresee_patterns(context, request) : NULL;
         add_architecture_flags(context, request, dialect_of_path(input->path), &input->flags);
         for (int i = 0; i < request->compiler_flags.count; i++)
             PUSH(context, input->flags, request->compiler_flags.items[i]);

@@ -12,6 +12,7 @@ typedef struct {
     StringList flags; // Compiler flags: -I, -D, -U, -std= and what follows `--`.
     // The path of a header that is yet to be generated, and that the file may include; or null.
     const char *own_header;
+    const char *foreseen;      // What is known to be declared there, as C; or null.
     StringList response_files; // Those that its flags came from.
 } SourceInput;
 

@@ -19,11 +19,13 @@ static const Type *basic_integer(TypeTable *types, const char *spelling) {
 static const Type *sized_integer(Context *context, TypeTable *types, const char *spelling) {
     static const Header header = {"<stdint.h>", .is_system = true};
     bool is_unsigned = *spelling == 'u';
-    for (int size = 1; size <= 8; size *= 2)
+    for (int size = 1; size <= 8; size *= 2) {
+        const Type *type =
+            size == 8 ? type_basic(types, TYPE_INT64) : type_signed_integer(types, size);
         if (strcmp(spelling + is_unsigned, format(context, "int%d_t", 8 * size)) == 0)
-            return type_named(
-                types, spelling,
-                type_basic(types, type_signed_integer(types, size)->kind + is_unsigned), &header);
+            return type_named(types, spelling, type_basic(types, type->kind + is_unsigned),
+                              &header);
+    }
     return NULL;
 }
 
@@ -39,8 +41,8 @@ static const Type *declared_type(SourceProgram *program, const char *spelling) {
 const Type *read_index_type(SourceProgram *program, const char *spelling) {
     TypeTable *types = program->module->types;
     const Type *type = basic_integer(types, spelling);
-    type = type ? type : sized_integer(program->context, types, spelling);
     type = type ? type : declared_type(program, spelling);
+    type = type ? type : sized_integer(program->context, types, spelling);
     if (!type || !is_integer(type->plain) || type->kind == TYPE_BOOL || type->qualifiers)
         fail(program->context, (Location){0},
              "--index-type: '%s' is no integer type; give one such as long or int64_t, or a "

@@ -351,7 +351,8 @@ static Unit *new_unit(Context *context, SourceInput input) {
     unit->dialect = dialect_of_path(input.path);
     configure(context, unit, input.flags);
     unit->own_header = input.own_header ? stand_in_for(context, input.own_header) : NULL;
-    unit->own_header_text = "#include <" PENDING_HEADER ">\n";
+    unit->own_header_text =
+        format(context, "#include <" PENDING_HEADER ">\n%s", input.foreseen ? input.foreseen : "");
     if (is_regular_file(unit->path) && !may_have_overlong_chain(unit->path))
         unit->early_parse = new_parse(context);
     return unit;

@@ -214,7 +214,8 @@ void confine_macros(Embedding *embedding, SourcePart *part) {
     for (int i = 0; i < COUNT_OF(hooks); i++)
         keep_macro(&confinement, hooks[i], &kept);
     FOR_EACH (const char *, name, confinement.defined)
-        if (!string_list_contains(&kept, *name) && !is_feature(embedding, *name))
+        if (!string_list_contains(&kept, *name) && !is_feature(embedding, *name) &&
+            !has_prefix(*name, "ADC_HAS_")) // The generated header has defined a pattern's struct.
             end_definition(embedding, part, *name);
 }
 
