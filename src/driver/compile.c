@@ -7,6 +7,7 @@
 #include "driver/rules.h"
 #include "emit/emit.h"
 #include "frontend/enzyme/protocol.h"
+#include "frontend/libraries/routines.h"
 #include "gpu/derive/kernel.h"
 #include "ir/verify.h"
 #include "opt/passes.h"
@@ -69,6 +70,8 @@ static void apply_options(Compilation *compilation) {
     choose_machine(compilation);
     if (request->fast_math && command_of(request)->makes_lanes) // Those come before `write.c`.
         relax_functions(compilation->module, compilation->module->functions);
+    if (request->formats.count) // A library's routines cannot be truncated, by any name.
+        library_routines(compilation->module)->routines.count = 0;
     if (!command_of(request)->is_verbatim)
         apply_directives(compilation->module, compilation->directives.bindings);
 }

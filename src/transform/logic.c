@@ -12,7 +12,8 @@ Logic *logic_new(Module *module, OptimizationLevel level, bool explain) {
 void logic_clear(Logic *logic) { logic->memo = memo_new(logic->module->context); }
 
 void explain(const Logic *logic, Location location, const char *pattern, ...) {
-    if (!logic->explain)
+    bool is_adcs_own = location.file && has_prefix(location.file->path, "/adc/");
+    if (!logic->explain || is_adcs_own)
         return;
     Text message = {.context = logic->module->context};
     va_list arguments;

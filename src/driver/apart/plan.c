@@ -1,6 +1,7 @@
 // plan.c: chooses the arrays that the test at entry compares.
 #include "driver/apart/apart.h"
 
+#include "transform/derive/library_rules.h"
 #include "transform/derive/overrides.h"
 
 enum { MOST_ARRAYS = 256, LARGEST_PROGRAM = 20000 }; // The second is in ops.
@@ -29,10 +30,14 @@ static BitSet with_rivals(const Activity *activity, const BitSet *objects) {
     return rivals;
 }
 
+// A library's routine counts as a loop.
 static bool is_used_in_loop(const Forecast *forecast, const BitSet *objects) {
     FOR_EACH (const ReachedOp, visit, forecast->visits) {
         if (!bitset_intersects(&effects_of(forecast->activity->effects, visit->op)->reads, objects))
             continue;
+        if (is_core_call(forecast->activity->program->module, visit->op) &&
+            has_adjoint(forecast->activity, visit->op))
+            return true;
         for (const OpPath *step = visit->path; step; step = step->outer)
             if (op_is_loop(step->op) && has_adjoint(forecast->activity, step->op))
                 return true;

@@ -24,6 +24,10 @@ const LibraryRules *library_rules_of(const Module *module, const Function *funct
                : NULL;
 }
 
+bool is_core_call(const Module *module, const Op *op) {
+    return op->code == OP_CALL && library_rules_of(module, op_callee(op));
+}
+
 bool describes_array(const Op *op) {
     return op->code == OP_CALL && op_callee(op) && strcmp(op_callee(op)->name, "adc_array") == 0;
 }

@@ -12,6 +12,7 @@ typedef struct {
 } LibraryRules;
 
 const LibraryRules *library_rules_of(const Module *module, const Function *function); // Or null.
+bool is_core_call(const Module *module, const Op *op);
 bool describes_array(const Op *op); // It is a call to `adc_array`.
 
 // The position among a call's operands of the function's parameter of that name, or 0.

@@ -10,7 +10,10 @@
 // `m` is not negative. Conditions also let it follow quotients, squares and unsigned arithmetic.
 #include "driver/slips/bounds/search.h"
 
+#include "analysis/calls/model.h"
 #include "opt/fold.h"
+#include "transform/derive/library_extents.h"
+#include "transform/derive/library_rules.h"
 
 enum { MOST_SUBSTITUTIONS = 32, HULL_BUDGET = 20000 };
 
@@ -44,7 +47,8 @@ static bool is_surely_taken(const Forecast *forecast, const OpPath *path) {
     return true;
 }
 
-static void add_access(Bounder *bounder, FloatAccess access) {
+// An access with no `bytes` of its own has gaps, and so no span.
+static void add_access(Bounder *bounder, FloatAccess access, Polynomial bytes) {
     const Forecast *forecast = bounder->forecast;
     const PointsTo *points_to = forecast->activity->points_to;
     const OpPath *path = access.visit.path;
@@ -52,16 +56,34 @@ static void add_access(Bounder *bounder, FloatAccess access) {
     if (!may_point_into(points_to, address.base, bounder->objects))
         return;
     bool is_only = bitset_is_subset(pointees(points_to, address.base), bounder->objects);
-    bool is_placed = points_to_start(points_to, address.base) && access.bytes.unit;
-    access.is_placed = is_placed && is_only;
+    bool is_placed = points_to_start(points_to, address.base) && !bytes.is_unknown;
+    access.is_placed = is_placed && is_only && access.bytes.unit;
     PUSH(forecast->context, bounder->bounds.accesses, access);
     bounder->bounds.is_known &= is_placed || bounder->is_hull;
     ByteBound bound = {path, address.offset, .is_sure = is_only && is_surely_taken(forecast, path),
                        .base = bounder->is_hull ? address.base : NULL};
     search_on(bounder, (Search){.bound = bound});
-    bound.offset = polynomial_add(bound.offset, 1, polynomial_of_bytes(access.bytes));
+    bound.offset = polynomial_add(bound.offset, 1, bytes);
     bound.is_end = true;
     search_on(bounder, (Search){.bound = bound});
+}
+
+static void add_core_accesses(Bounder *bounder, const ReachedOp *visit, MemoryAction actions) {
+    const Forecast *forecast = bounder->forecast;
+    const Op *call = visit->op;
+    for (int i = 1; i < call->operands.count; i++) {
+        const Value *array = op_operand(call, i);
+        if (!is_data_pointer(array->type) ||
+            !((actions & MEMORY_READ) || call_may_write(call, i)) ||
+            !may_point_into(forecast->activity->points_to, array, bounder->objects))
+            continue;
+        CoreExtent extent = core_extent(forecast->wrapper->logic, call, i);
+        bool may_go_down = extent.is_vector && !polynomial_is_natural(extent.stride);
+        if (may_go_down && bounder->is_hull)
+            search_on(bounder, (Search){.bound = {visit->path, .offset = extent.stride}});
+        bounder->bounds.is_known &= !may_go_down || bounder->is_hull;
+        add_access(bounder, (FloatAccess){*visit, .pointer = array}, extent.bytes);
+    }
 }
 
 static bool touches(const Forecast *forecast, const Op *op, const BitSet *objects) {
@@ -79,13 +101,17 @@ static ArrayBounds bound_accesses(const Forecast *forecast, const BitSet *object
         if (!((actions & MEMORY_READ) && bitset_intersects(&effects->reads, objects)) &&
             !bitset_intersects(&effects->writes, objects))
             continue;
+        if (is_core_call(forecast->activity->program->module, visit->op)) {
+            add_core_accesses(&bounder, visit, actions);
+            continue;
+        }
         OpAccesses accesses = op_accesses(visit->op);
         bounder.bounds.is_known &= accesses.count > 0;
         for (const OpAccess *access = accesses.items; access < accesses.items + accesses.count;
              access++)
             if (access->action & actions)
-                add_access(&bounder,
-                           (FloatAccess){*visit, access->pointer, .bytes = access->bytes});
+                add_access(&bounder, (FloatAccess){*visit, access->pointer, .bytes = access->bytes},
+                           polynomial_of_bytes(access->bytes));
     }
     return bounder.bounds;
 }

@@ -169,8 +169,7 @@ static bool moves_shadow_pointers(const Sweep *sweep, const Op *call) {
 static const RuleCaller *rule_caller(const Sweep *sweep, const Op *call) {
     if (is_exchange(sweep->activity, call))
         return &message_rule_caller;
-    return library_rules_of(sweep->module, op_callee(call)) ? &library_rule_caller
-                                                            : &users_rule_caller;
+    return is_core_call(sweep->module, call) ? &library_rule_caller : &users_rule_caller;
 }
 
 void forward_call(Sweep *sweep, Builder *b, const Op *call) {
