@@ -30,6 +30,8 @@ bool can_write_floats(Context *context, const Type *type, bool is_within_record)
 
 // What the command and its options say, whatever the function is.
 static Derivative requested_derivative(const AdcRequest *request) {
+    static const MatrixLayout layouts[] = {
+        [ADC_DENSE] = LAYOUT_DENSE, [ADC_CSR] = LAYOUT_CSR, [ADC_CSC] = LAYOUT_CSC};
     const Command *command = command_of(request);
     bool is_forward = request->direction == ADC_DIRECTION_FORWARD;
     Derivative derivative = {.linkage = LINKAGE_EXPORTED,
@@ -41,9 +43,7 @@ static Derivative requested_derivative(const AdcRequest *request) {
                              .keeps_arguments = request->keeps_arguments,
                              .is_direction_given = request->direction != ADC_DIRECTION_CHOSEN,
                              .is_column_major = request->is_column_major,
-                             .layout = request->sparse == ADC_CSR   ? LAYOUT_CSR
-                                       : request->sparse == ADC_CSC ? LAYOUT_CSC
-                                                                    : LAYOUT_DENSE};
+                             .layout = layouts[request->sparse]};
     derivative.has_weights =
         derivative.form == FORM_HESSIAN && (is_sparse(&derivative) || request->outputs.count);
     derivative.width = request->width || fills_matrix(&derivative) ? request->width : 1;

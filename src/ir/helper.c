@@ -45,7 +45,7 @@ Value *ir_call_typed_helper(Builder *b, HelperName name, const Type *result, int
         PUSH(module->context, converted,
              ir_convert(b, arguments[i], helper->signature->parameters.items[i]));
     const Op *call = ir_call(b, helper, converted);
-    return call->results.count ? ir_convert(b, op_result(call), result->plain) : NULL;
+    return result && call->results.count ? ir_convert(b, op_result(call), result->plain) : NULL;
 }
 
 Value *ir_call_helper(Builder *b, const char *name, const Type *result, int count,

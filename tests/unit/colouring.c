@@ -25,7 +25,7 @@ static void *counted_malloc(size_t size) {
 #pragma GCC diagnostic ignored "-Wunused-function"
 #include "runtime/helpers/colouring.c" // NOLINT(bugprone-suspicious-include)
 
-typedef enum { FORWARD = 1, REVERSE = 2, BOTH = 7 } Ways;
+typedef enum { FORWARD, REVERSE, EITHER, BOTH } Ways;
 
 typedef struct {
     size_t rows, columns;
@@ -69,7 +69,7 @@ static adc_plan *make_plan(Shape shape, bool is_by_columns, size_t width, Ways w
             adc_add_entry(plan, row, column);
     }
     adc_sort_entries(plan, INT32_MAX);
-    adc_colour(plan, width, sizeof(double), ways & FORWARD, ways & REVERSE, ways == BOTH);
+    adc_colour(plan, width, sizeof(double), ways != REVERSE, ways != FORWARD, ways == BOTH);
     adc_plan_finish(plan);
     return plan;
 }
@@ -143,7 +143,7 @@ static void each_shape_gets_few_colours(void **state) {
     check_colours((Shape){200, 200, has_last_row, false}, BOTH, 0, 2);
     check_colours((Shape){200, 200, has_last_column, false}, BOTH, 2, 0);
     check_colours((Shape){200, 200, is_arrow, false}, BOTH, 2, 1);
-    check_colours((Shape){200, 200, is_arrow, false}, FORWARD | REVERSE, 200, 0);
+    check_colours((Shape){200, 200, is_arrow, false}, EITHER, 200, 0);
     check_colours((Shape){200, 200, is_arrow, true}, FORWARD, 2, 0);
     check_colours((Shape){200, 200, is_band, true}, FORWARD, 3, 0);
     check_colours((Shape){70, 70, is_full, true}, FORWARD, 70, 0);

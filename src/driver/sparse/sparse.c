@@ -25,14 +25,16 @@ typedef struct {
     Colouring colouring; // If there are no blocks.
 } SparseMatrix;
 
-static const char *name_for(const Derivative *derivative, Context *context, int function) {
-    return format(context, "%s_%s", derivative->name, sparse_suffixes[function]);
+static const char *name_for(const Derivative *derivative, Context *context, SplitPass pass) {
+    static const int places[] = {[PASS_FIRST] = 0, [PASS_WHOLE] = 1, [PASS_RELEASE] = 2};
+    return format(context, "%s_%s", derivative->name, sparse_suffixes[places[pass]]);
 }
 
 static const Type *pattern_type(Module *module, const Derivative *derivative) {
     static const char *const names[] = {"rows", "columns", "nonzeros", "row", "column", "start"};
     TypeTable *types = module->types;
-    const Type *type = type_new_record(types, name_for(derivative, module->context, 0), false);
+    const Type *type =
+        type_new_record(types, name_for(derivative, module->context, PASS_FIRST), false);
     const Type *index = derivative->index_type;
     for (int i = 0; i < COUNT_OF(names); i++)
         record_append(types, type->record, names[i],
@@ -57,10 +59,7 @@ static Function *finish_function(const SparseMatrix *matrix, Draft *draft, Split
                                  Value *result) {
     Module *module = matrix->logic->module;
     const Derivative *derivative = &matrix->derivative;
-    const char *name = name_for(derivative, module->context,
-                                pass == PASS_FIRST   ? 0
-                                : pass == PASS_WHOLE ? 1
-                                                     : 2);
+    const char *name = name_for(derivative, module->context, pass);
     Function *function = draft_finish(draft, name, derivative->linkage, result);
     require_no_exchange(module, function);
     simplify_function(module, function, matrix->logic->level);
@@ -95,9 +94,9 @@ static void set_count(Builder *b, Value *pattern, PatternMember member, Value *c
 // The caller gets copies in the index type, which no later call reads.
 static void publish_indices(Builder *b, Value *plan, Value *pattern, PatternMember member,
                             Value *count) {
-    int which = member == MEMBER_COLUMN ? 0 : member == MEMBER_ROW ? 1 : 2;
+    static const int which[] = {[MEMBER_COLUMN] = 0, [MEMBER_ROW] = 1, [MEMBER_START] = 2};
     Value *own = ir_call_helper(b, "adc_plan_indices", ir_pointer_type(b, TYPE_UNSIGNED),
-                                ARGUMENTS(plan, ir_int(b, which)));
+                                ARGUMENTS(plan, ir_int(b, which[member])));
     Value *cell = ir_field_at(b, pattern, member);
     Value *copy = take_array(b, plan, cell->type->element, count);
     ir_store(b, cell, copy);
@@ -153,8 +152,8 @@ static Function *build_pattern(const SparseMatrix *matrix) {
 
 static void require_same_sizes(Builder *b, const SparseCall *call, Value *pattern) {
     Context *context = b->module->context;
-    const char *way_out =
-        format(context, "make one for these arguments with %s", name_for(call->asked, context, 0));
+    const char *way_out = format(context, "make one for these arguments with %s",
+                                 name_for(call->asked, context, PASS_FIRST));
     ir_fail_if(b, ir_compare_with_zero(b, OP_EQ, pattern), "the pattern is null", way_out);
     FOR_EACH (const Primal, side, call->sides.all) {
         Value *count = call->sides.counts[side->number];

@@ -273,15 +273,16 @@ static void adc_map_values(const adc_colourer *c, const adc_choice *choice, int 
     sweeps->cells = adc_group(plan, count, keys, cells, plan->count, adc_plan_take).items;
 }
 
-static void adc_map_seeds(const adc_colourer *c, size_t count, int side, adc_sweeps *sweeps) {
-    size_t lines = c->lines[side].count;
-    unsigned *keys = adc_plan_borrow(c->plan, lines, sizeof *keys);
-    for (size_t line = 0; line < lines; line++) {
+static void adc_map_seeds(const adc_colourer *c, const adc_choice *choice, int side,
+                          adc_sweeps *sweeps) {
+    size_t count = c->lines[side].count;
+    unsigned *keys = adc_plan_borrow(c->plan, count, sizeof *keys), *cells = c->waiting;
+    for (size_t line = 0; line < count; line++) {
         unsigned colour = c->best[side][line];
         keys[line] = colour == ADC_NO_COLOUR ? colour : (unsigned)(colour / c->width);
-        c->waiting[line] = (unsigned)(line * c->width + colour % c->width);
+        cells[line] = (unsigned)(line * c->width + colour % c->width);
     }
-    sweeps->seeds = adc_group(c->plan, count, keys, c->waiting, lines, adc_plan_take);
+    sweeps->seeds = adc_group(c->plan, choice->sweeps[side], keys, cells, count, adc_plan_take);
 }
 
 /* Plans the sweeps, of `width` floats of `size` bytes. At least one side gets a plan. */
@@ -295,7 +296,7 @@ static void adc_colour(adc_plan *plan, size_t width, size_t size, int has_forwar
             continue;
         adc_sweeps *sweeps = plan->sweeps[side] = adc_plan_take(plan, 1, sizeof *sweeps);
         adc_map_values(&c, &choice, side, sweeps);
-        adc_map_seeds(&c, choice.sweeps[side], side, sweeps);
+        adc_map_seeds(&c, &choice, side, sweeps);
         for (int k = 0; k < 2; k++) {
             sweeps->shadows[k] = adc_plan_take(plan, c.lines[side ^ k].count, width * size);
             sweeps->bytes[k] = c.lines[side ^ k].count * width * size;

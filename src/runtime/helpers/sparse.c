@@ -48,7 +48,7 @@ static void adc_plan_free(adc_plan *plan) {
 
 // HELPER adc_plan_fail needs adc_plan_free ADC_FAIL
 /* ADC_FAIL may jump away, so a pattern that is half made is freed first. */
-static void adc_plan_fail(adc_plan *plan, const char *message) {
+static _Noreturn void adc_plan_fail(adc_plan *plan, const char *message) {
     if (plan && !plan->is_made)
         adc_plan_free(plan);
     ADC_FAIL(message);
