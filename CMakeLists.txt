@@ -73,6 +73,7 @@ find_package(Threads REQUIRED)
 file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS src/*.c)
 file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.c)
 include(cmake/runtime.cmake)
+list(FILTER library_sources EXCLUDE REGEX "/src/python/adc/[^/]*$") # The package compiles those.
 list(REMOVE_ITEM library_sources ${cli_sources} ${carried_files})
 list(APPEND library_sources ${PROJECT_BINARY_DIR}/runtime_files.c)
 
@@ -115,6 +116,11 @@ include(cmake/adcFunctions.cmake)
 
 if(is_subproject)
     set_target_properties(adc_core libadc PROPERTIES EXCLUDE_FROM_ALL ON)
+    return()
+endif()
+
+if(SKBUILD)
+    include(cmake/wheel.cmake)
     return()
 endif()
 

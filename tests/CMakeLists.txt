@@ -45,6 +45,19 @@ add_tests(machines cases/*.c ${harness}/machines.py)
 add_tests(cli cli/full/*.py ${harness}/cli.py)
 unset(configurations)
 
+# The Python package needs NumPy and more, which `./dev test` installs in environments of their own.
+function(add_python_tests environment pattern)
+    set(python sh -c "test -x \"$0\" || exit 77 && exec \"$0\" \"$@\""
+               ${PROJECT_BINARY_DIR}/${environment}/bin/python)
+    add_tests(python ${pattern} ${harness}/cli.py)
+endfunction()
+
+add_python_tests(python python/*.py)
+set(configurations CONFIGURATIONS Full)
+add_python_tests(python python/full/*.py)
+add_python_tests(torch python/torch/*.py)
+unset(configurations)
+
 # Only OpenCL runs without a GPU. A target whose tools are missing is skipped.
 foreach(target opencl cuda hip)
     set(runner ${harness}/gpus.py --target ${target})

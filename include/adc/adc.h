@@ -98,6 +98,7 @@ typedef struct {
     const char *name;            // --name
     const char *output_path;     // Where the caller will write the source; it is never an input.
     const char *header_path;     // Asks for a header, whose include guard comes from this.
+    const char *signature_path;  // Asks for the JSON of --signature; it is never an input.
     unsigned long long seed;
     double timeout;        // In seconds.
     long long tape_budget; // In bytes; 0 lets adc choose.
@@ -156,6 +157,7 @@ typedef struct {
     AdcStatus status;
     char *source;         // Null unless the status is ADC_OK.
     char *header;         // Likewise, and null if none was asked for.
+    char *signature;      // The same.
     char *diagnostics;    // Lines in Clang's form; empty if there is nothing to say.
     const AdcFile *files; // Of a check, which has no source.
     int file_count;

@@ -37,9 +37,10 @@ static void check_spares_inputs(Context *context, const char *output, AdcStrings
 }
 
 static void check_outputs(Context *context, const Options *options) {
-    static const char *const spellings[] = {"-o", "--header", "--depfile"};
+    static const char *const spellings[] = {"-o", "--header", "--signature", "--depfile"};
     const AdcRequest *request = &options->request;
-    const char *const paths[] = {request->output_path, request->header_path, options->depfile};
+    const char *const paths[] = {request->output_path, request->header_path,
+                                 request->signature_path, options->depfile};
     for (int i = 0; i < COUNT_OF(paths); i++) {
         check_spares_inputs(context, paths[i], request->files);
         for (int j = 0; j < i; j++)
@@ -123,6 +124,8 @@ static void write_result(void *state) {
     PUSH(context, outputs, ((OutputFile){request->output_path, program->result.source}));
     if (program->result.header)
         PUSH(context, outputs, ((OutputFile){request->header_path, program->result.header}));
+    if (program->result.signature)
+        PUSH(context, outputs, ((OutputFile){request->signature_path, program->result.signature}));
     if (depfile) {
         StringList read = program->files_read, targets = {0};
         check_spares_inputs(context, depfile, (AdcStrings){read.items, read.count});

@@ -154,6 +154,8 @@ static void add_generating_options(Context *context, OptionList *table, Options 
         {"-o", "FILE", "where to write (default: standard output)",
          .string = &request->output_path},
         {"--header", "FILE", "also write a header", .string = &request->header_path},
+        {"--signature", "FILE", "also write, as JSON, how to call the generated functions",
+         .string = &request->signature_path},
         {"--depfile", "FILE", "also write, for Make or Ninja, which files the output depends on",
          .string = &options->depfile},
         {"-f", "NAME", "the function; repeatable (default: each external one that fits)",

@@ -94,6 +94,7 @@ static void collect_result(void *state) {
     }
     call->result.source = copy_out(context, call->output.source);
     call->result.header = copy_out(context, call->output.header);
+    call->result.signature = copy_out(context, call->output.manifest);
     call->result.diagnostics = copy_out(context, text_string(&diagnostics));
     if (call->output.files.count)
         collect_files(call);
@@ -204,6 +205,7 @@ void adc_release(AdcResult *result) {
     release_strings(result->own_link_flags);
     free(result->source);
     free(result->header);
+    free(result->signature);
     free(result->diagnostics);
     *result = (AdcResult){.status = result->status};
 }

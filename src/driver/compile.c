@@ -5,6 +5,7 @@
 #include "analysis/memory/unwritten.h"
 #include "analysis/program.h"
 #include "driver/rules.h"
+#include "driver/manifest/manifest.h"
 #include "emit/emit.h"
 #include "frontend/enzyme/protocol.h"
 #include "frontend/libraries/routines.h"
@@ -72,7 +73,9 @@ static void apply_options(Compilation *compilation) {
         relax_functions(compilation->module, compilation->module->functions);
     if (request->formats.count) // A library's routines cannot be truncated, by any name.
         library_routines(compilation->module)->routines.count = 0;
-    if (!command_of(request)->is_verbatim)
+    if (command_of(request)->is_verbatim)
+        apply_sizes_and_types(compilation->module, compilation->directives.bindings);
+    else
         apply_directives(compilation->module, compilation->directives.bindings);
 }
 
@@ -107,7 +110,11 @@ static Output compile_conversions(Compilation *compilation) {
 
 Output generate_and_write(Compilation *compilation) {
     generate_each(compilation);
-    return write_code(compilation);
+    const char *manifest =
+        compilation->request->signature_path ? write_manifest(compilation) : NULL;
+    Output output = write_code(compilation);
+    output.manifest = manifest;
+    return output;
 }
 
 Output compile_request(Context *context, const AdcRequest *request) {

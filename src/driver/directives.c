@@ -145,18 +145,23 @@ static void apply_library_rules(Module *module) {
         adapt_routine(module, adapted->routine, adapted->adapter);
 }
 
+void apply_sizes_and_types(Module *module, BoundDirectiveList bindings) {
+    FOR_EACH (const BoundDirective, binding, bindings)
+        if (binding->directive.kind == DIRECTIVE_SIZE)
+            set_size(module, binding);
+        else if (binding->directive.kind == DIRECTIVE_TYPE)
+            set_pointer_type(module, binding->function, binding->directive.path,
+                             binding->directive.argument, binding->argument);
+}
+
 void apply_directives(Module *module, BoundDirectiveList bindings) {
+    apply_sizes_and_types(module, bindings);
     BoundDirectiveList in_force = {0};
     FOR_EACH (const BoundDirective, binding, bindings) {
         if (binding->global)
             make_global_constant(module, binding->global);
         else if (binding->member)
             make_member_constant(module, binding->member);
-        else if (binding->directive.kind == DIRECTIVE_SIZE)
-            set_size(module, binding);
-        else if (binding->directive.kind == DIRECTIVE_TYPE)
-            set_pointer_type(module, binding->function, binding->directive.path,
-                             binding->directive.argument, binding->argument);
         else if (!is_about_parameter(&binding->directive) &&
                  comes_into_force(module->context, &in_force, binding))
             set_derivative(module, binding);

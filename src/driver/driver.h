@@ -14,8 +14,9 @@ typedef ARRAY(AdcFile) FileList;
 
 typedef struct {
     const char *source;
-    const char *header; // Null if none was asked for.
-    FileList files;     // Of a check, in place of those.
+    const char *header;   // Null if none was asked for.
+    const char *manifest; // The same.
+    FileList files;       // Of a check, in place of those.
     AdcStrings link_flags, own_link_flags;
     StringList files_read;
 } Output;
@@ -102,6 +103,7 @@ StringList list_files_read(const Module *module, const AdcRequest *request);
 Directives parse_directives(Context *context, const AdcRequest *request);
 // Fails if a rule does not suit its function. No function has been prepared yet.
 void apply_directives(Module *module, BoundDirectiveList bindings);
+void apply_sizes_and_types(Module *module, BoundDirectiveList bindings); // A part of that.
 // The work arrays of the entry in hand. Fails if any of its sizes is wrong.
 StringList scratch_parameters(const Compilation *compilation);
 

@@ -1,6 +1,7 @@
 // generate.c: makes the functions that a request asks for, one entry at a time.
 #include "driver/driver.h"
 
+#include "driver/manifest/manifest.h"
 #include "driver/ranks.h"
 #include "driver/sparse/sparse.h"
 #include "gpu/derive/kernel.h"
@@ -62,7 +63,9 @@ FunctionList derive_entry(const Compilation *compilation, const AdcRequest *requ
                                                 scratch_parameters(compilation));
     derivative.name = name;
     derivative.index_type = compilation->directives.index_type;
-    return build_derivative(compilation->logic, request, &derivative);
+    FunctionList functions = build_derivative(compilation->logic, request, &derivative);
+    note_signatures(compilation->module, &derivative, functions);
+    return functions;
 }
 
 FunctionList generate_derivative(Compilation *compilation) {
@@ -82,6 +85,7 @@ FunctionList generate_lowered(Compilation *compilation) {
     lowered->signature = entry->signature;
     lowered->origin = ORIGIN_GENERATED;
     lowered->comment = format(module->context, "Does what %s does.", entry->name);
+    note_plain_signature(module, entry, lowered);
     return one_function(module->context, lowered);
 }
 

@@ -97,6 +97,8 @@ StringList list_files_read(const Module *module, const AdcRequest *request) {
     Context *context = module->context;
     StringList paths = {0};
     FOR_EACH (const char *const, path, module->files_read) {
+        if (is_same_file(*path, request->signature_path))
+            fail(context, (Location){0}, "the output would overwrite the input '%s'", *path);
         if (!is_same_file(*path, request->output_path) &&
             !is_same_file(*path, request->header_path))
             PUSH(context, paths, *path);

@@ -141,7 +141,8 @@ static Walk walk_from(const Compilation *compilation, FunctionList roots, Walk w
 
 bool runs_beside_source(const Compilation *compilation) {
     const Command *command = command_of(compilation->request);
-    return !command->is_verbatim && !command->writes_no_code && !compilation->device;
+    bool stands_alone = command->is_verbatim && !compilation->request->signature_path;
+    return !stands_alone && !command->writes_no_code && !compilation->device;
 }
 
 static void check_copies(const Compilation *compilation, FunctionList roots, bool is_forecast) {

@@ -11,6 +11,8 @@ static void check_applicable(Context *context, const AdcRequest *request) {
         fail(context, nowhere, "unknown direction");
     if (request->with_gradient && !takes_option(request, "--grad"))
         fail(context, nowhere, "--grad applies only to 'batch' and 'trace'");
+    if (request->signature_path && !takes_option(request, "--signature"))
+        fail(context, nowhere, "--signature applies only to derivatives and to 'lower'");
     if (request->is_flat && !takes_option(request, "--flat"))
         fail(context, nowhere, "--flat applies only to 'trace'");
     if (request->converts_arrays && !takes_option(request, "--arrays"))

@@ -236,6 +236,15 @@ def print_threads(options):
         raise tools.Failure("a gradient gains too little from a second thread")
 
 
+def print_python(options):
+    """It runs in the environment that ./dev has given NumPy."""
+    result = tools.run("env", f"ADC={options.adc}", tools.ROOT / "build/python/bin/python",
+                       tools.HARNESS / "python_table.py")
+    print(result.stdout, end="")
+    if result.returncode != 0:
+        raise tools.Failure(result.stderr or "the Python package misses a target")
+
+
 TABLES = {
     "kernels": lambda options: print_costs(chosen_kernels(options), options, options.enzyme),
     "routines": lambda options: print_costs(chosen_routines(options), options),
@@ -248,6 +257,7 @@ TABLES = {
     "flat": print_flat,
     "sparse": lambda options: sparse_table.print_table(options.adc, shlex.split(options.adc_flags),
                                                        COMPILERS, FLAGS),
+    "python": print_python,
     "gpu": lambda options: gpu_table.print_for_bench(options.adc),
     "ranks": lambda options: mpi.print_table(options.adc, shlex.split(options.adc_flags), FLAGS),
     "compiler": lambda options: scale.print_compiler_table(options.adc,

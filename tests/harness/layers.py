@@ -25,6 +25,7 @@ USES = {
     "check": ["driver"],
     "enzyme": ["driver"],
     "cli": ["support"],
+    "python": [],
 }
 
 # The files that hand work to a folder above their own.

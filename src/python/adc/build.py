@@ -1,0 +1,163 @@
+"""Runs adc and the C compiler, to make a shared library with one command's functions."""
+
+from __future__ import annotations
+
+import json
+import os
+import re
+import shlex
+import shutil
+import subprocess
+import sys
+import warnings
+from collections.abc import Sequence
+from pathlib import Path
+
+from . import cache, thunks
+from .errors import BuildWarning, Error
+from .library import Library
+
+PACKAGE = Path(__file__).absolute().parent
+SIGNATURE_VERSION = 1
+COMPILE_FLAGS = ["-O3", "-fPIC", "-fvisibility=hidden", "-ffunction-sections", "-fdata-sections"]
+# guard.c stands in for these.
+WRAPPED = ["malloc", "calloc", "realloc", "aligned_alloc", "posix_memalign", "free",
+           "abort", "exit", "__assert_fail"]
+# What the function does not reach is dropped, and so need not link. The user's names come before
+# those of the process, which has a `step` and an `error` of its own.
+LINK_FLAGS = ["-shared", "-pthread", "-Wl,--gc-sections,-z,defs,-Bsymbolic,--trace",
+              *(f"-Wl,--wrap={name}" for name in WRAPPED)]
+SEARCH_VARIABLES = ["CPATH", "C_INCLUDE_PATH", "LIBRARY_PATH", "LD_RUN_PATH"]
+
+
+def _installed(name: str) -> str | None:
+    """What the wheel's build has added. An editable install keeps that apart from the modules."""
+    paths = (os.path.join(folder, name) for folder in sys.modules["adc"].__path__)
+    return next(filter(os.path.exists, paths), None)
+
+
+def find_adc() -> str:
+    """A checkout's package holds no program, and takes $ADC."""
+    program = _installed("bin/adc") or os.environ.get("ADC")
+    if not program:
+        raise Error("this package holds no adc program; install it with pip, or set $ADC")
+    return os.path.abspath(program)
+
+
+def _find_compiler() -> list[str]:
+    name, *rest = shlex.split(os.environ.get("CC", "")) or ["cc"]
+    program = shutil.which(name)
+    if not program:
+        raise Error(f"there is no C compiler named '{name}'; install one, or set $CC")
+    return [os.path.abspath(program), *rest]
+
+
+def _split_flags(flags: Sequence[str]) -> tuple[list[str], list[str]]:
+    """Gives those that a source is read with, and those for the linker alone."""
+    reading: list[str] = []
+    linking: list[str] = []
+    for previous, flag in zip(["", *flags], flags):
+        links = previous in ("-l", "-L") or re.match(r"-l|-L|-Wl,|[^-].*\.(o|a|so[.\d]*)$", flag)
+        (linking if links else reading).append(flag)
+    return reading, linking
+
+
+def _prerequisites(depfile: Path) -> list[str]:
+    """Of its first rule."""
+    rule = os.fsdecode(depfile.read_bytes()).replace("\\\n", " ").split("\n")[0]
+    words = re.findall(r"(?:\\.|[^\s\\])+", rule.partition(": ")[2])
+    return [re.sub(r"\\([ \t#:])", r"\1", word).replace("$$", "$") for word in words]
+
+
+class Program:
+    """C files, and the tools and flags to build them with as those were when they were loaded."""
+
+    def __init__(self, files: Sequence[str], flags: Sequence[str], options: Sequence[str]) -> None:
+        self._files = [os.path.abspath(file) for file in files]
+        self._flags, self._link_flags = _split_flags(flags)
+        self._options = list(options)
+        self._adc, self._compiler = find_adc(), _find_compiler()
+        self._folder, self._environment = os.getcwd(), dict(os.environ)
+        self._has_flags = bool(flags or self._compiler[1:])  # They may hold relative paths.
+        self._first: cache.Entry | None = None
+
+    def library(self, command: str, options: Sequence[str] = ()) -> Library:
+        words = [command, *self._files, *self._options, *options]
+        recipe = self._recipe([self._adc, *words, "--", *self._flags, *self._link_flags])
+        entry = cache.find_or_build(recipe, lambda draft: self._build(words, draft))
+        if self._first and not self._first.is_current():
+            raise Error("the C files or the tools have changed since adc.load; load them again")
+        self._first = self._first or entry
+        try:
+            if messages := (entry.folder / "messages.txt").read_text("utf-8"):
+                warnings.warn(messages.rstrip(), BuildWarning, stacklevel=4)
+            signature = json.loads((entry.folder / "signature.json").read_bytes())
+            return Library(entry.folder / "library.so", signature)
+        except (OSError, ValueError) as error:
+            raise Error(f"cannot load what was built in {entry.folder}: {error}") from None
+
+    def _recipe(self, words: Sequence[str]) -> str:
+        flags = [*self._compiler[1:], *words]
+        searched = [self._environment.get(name) for name in SEARCH_VARIABLES]
+        machine = os.uname()  # Several may share one cache.
+        return json.dumps([self._compiler, words, searched, str(PACKAGE), machine.machine,
+                           self._folder if self._has_flags or any(searched) else None,
+                           machine.nodename if any("native" in flag for flag in flags) else None])
+
+    def _run(self, *words: str | Path) -> subprocess.CompletedProcess[bytes]:
+        try:
+            result = subprocess.run(words, cwd=self._folder, env=self._environment, check=False,
+                                    stdin=subprocess.DEVNULL, capture_output=True)
+        except OSError as error:
+            raise Error(f"cannot run {words[0]}: {error}") from None
+        if result.returncode != 0:
+            messages = result.stderr.decode(errors="replace").rstrip()
+            raise Error(messages or f"{words[0]} has ended with status {result.returncode}")
+        return result
+
+    def _build(self, words: Sequence[str], draft: Path) -> list[str]:
+        """Gives the paths of the files that it has read."""
+        messages = self._run(self._adc, *words, "-o", draft / "output.c", "--signature",
+                             draft / "signature.json", "--depfile", draft / "output.d",
+                             "--", *self._flags).stderr
+        (draft / "messages.txt").write_text(messages.decode(errors="replace"), "utf-8")
+        signature = json.loads((draft / "signature.json").read_bytes())
+        if signature["version"] != SIGNATURE_VERSION:
+            raise Error(f"{self._adc} is of another version than this package")
+        (draft / "thunks.c").write_text(thunks.source(signature["functions"]), "utf-8")
+        keeps_memory = any(source["keeps_memory"] for source in signature["sources"].values())
+        folders = [word for file in self._files for word in ("-iquote", os.path.dirname(file))]
+        read = self._compile([str(draft / "thunks.c"), *folders, *self._flags], draft)
+        threads = [flag for flag in self._flags if flag.startswith("-fopenmp")]
+        parts = [self._object([str(PACKAGE / "guard.c"), f"-DKEEPS_MEMORY={keeps_memory:d}", *threads])]
+        if "--embed" not in self._options:
+            parts += [self._object([file, *self._flags]) for file in self._files]
+        objects = [folder / "object.o" for folder in (draft, *(part.folder for part in parts))]
+        others = [*self._link(draft, objects), *_prerequisites(draft / "output.d")]
+        return [*read, *(path for part in parts for path in part.paths), self._adc, thunks.__file__,
+                *self._outside(others, draft, *(part.folder for part in parts))]
+
+    def _outside(self, paths: Sequence[str], *folders: Path) -> list[str]:
+        whole = (os.path.join(self._folder, path) for path in paths)
+        return [path for path in whole if Path(path).parent not in folders]
+
+    def _object(self, words: Sequence[str]) -> cache.Entry:
+        """All the libraries of a program share it."""
+        return cache.find_or_build(self._recipe(words), lambda draft: self._compile(words, draft))
+
+    def _compile(self, words: Sequence[str], draft: Path) -> list[str]:
+        """Gives the paths of the files that it has read."""
+        headers = _installed("include") or str(PACKAGE.parents[2] / "include")
+        self._run(*self._compiler, *COMPILE_FLAGS, *words, "-I", headers, "-c", "-o",
+                  draft / "object.o", "-MD", "-MT", "object", "-MF", draft / "object.d")
+        return self._outside([*_prerequisites(draft / "object.d"), __file__,
+                              *filter(None, map(shutil.which, self._compiler)),
+                              *(word[1:] for word in words if word.startswith("@"))], draft)
+
+    def _link(self, draft: Path, objects: Sequence[Path]) -> list[str]:
+        """Gives the objects and archives that went into the library."""
+        trace = self._run(*self._compiler, *LINK_FLAGS, *objects, *self._flags, *self._link_flags,
+                          "-lm", "-o", draft / "library.so").stdout
+        paths = (re.sub(r"\([^/]*\)$", "", line) for line in os.fsdecode(trace).splitlines())
+        return [path for path in paths
+                if path.endswith((".o", ".a")) and os.path.isfile(os.path.join(self._folder, path))]
