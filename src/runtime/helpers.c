@@ -4,9 +4,9 @@
 #include <string.h>
 
 static const char *const helper_files[] = {
-    "gpu_threads.h", "gpu_math.c", "gpu_narrow.h", "opencl_host.c", "lanes.c",
-    "lanes_math.c",  "math.c",     "stack.c",      "tape.c",        "threads.c",
-    "shadow.c",      "products.c", "sparse.c",     "colouring.c",   "blocks.c"};
+    "gpu_threads.h", "gpu_math.c",  "gpu_narrow.h", "opencl_host.c", "lanes.c",  "lanes_math.c",
+    "math.c",        "stack.c",     "tape.c",       "threads.c",     "shadow.c", "products.c",
+    "sparse.c",      "colouring.c", "pattern.c",    "entries.c",     "blocks.c"};
 
 #define HEADING "\n// HELPER "
 

@@ -92,13 +92,11 @@ static bool wants_array(const LibraryCall *site, int position, ArgumentForm form
 
 // ---- Arrays ----
 
-// By position. Those that the core does not describe have no start.
-static Runs *describe_arrays(const LibraryCall *site, Builder *b, ValueList arguments) {
-    const Sweep *sweep = site->sweep;
-    Function *arrays = library_rules_of(sweep->module, op_callee(site->call))->arrays;
-    const Region *body = logic_prepared(sweep->logic, arrays)->body;
-    Runs *runs = NEW_ARRAY(sweep->context, Runs, arguments.count + 1);
-    ValueMap map = {.context = sweep->context};
+Runs *describe_arrays(Logic *logic, Builder *b, const Function *core, ValueList arguments) {
+    Context *context = logic->module->context;
+    const Region *body = logic_prepared(logic, library_rules_of(logic->module, core)->arrays)->body;
+    Runs *runs = NEW_ARRAY(context, Runs, arguments.count + 1);
+    ValueMap map = {.context = context};
     FOR_EACH (Value *const, parameter, body->arguments)
         value_map_set(&map, *parameter, arguments.items[(*parameter)->position]);
     for (const Op *op = body->first; op != body->last; op = op->next) {
@@ -170,7 +168,8 @@ static void forward_library_call(Sweep *sweep, Builder *b, const Op *call) {
     step_of(sweep, call)->rule_arguments =
         (ValueList){.items = NEW_ARRAY(sweep->context, Value *, count), .count = count};
     check_written_shadows(sweep, b, call);
-    const Runs *arrays = describe_arrays(&site, b, primal_arguments(sweep, call));
+    const Runs *arrays =
+        describe_arrays(sweep->logic, b, op_callee(call), primal_arguments(sweep, call));
     copy_arrays(&site, b, arrays, AS_BEFORE);
     copy_plainly(sweep, b, call);
     copy_arrays(&site, b, arrays, AS_AFTER);
@@ -277,8 +276,8 @@ static void take_scalar_derivatives(const RuleBinding *binding) {
 static void call_library_rule(Sweep *sweep, Builder *b, const Op *call) {
     Context *context = sweep->context;
     RuleBinding binding = {library_call(sweep, call), b, .forward = step_of(sweep, call)->forward};
-    binding.arrays =
-        describe_arrays(&binding.site, b, op_operand_values(context, binding.forward, 1));
+    binding.arrays = describe_arrays(sweep->logic, b, op_callee(call),
+                                     op_operand_values(context, binding.forward, 1));
     binding.derivatives = NEW_ARRAY(context, Value *, call->operands.count);
     for (int form = 0; form < ARGUMENT_FORM_COUNT; form++)
         binding.passed[form] = NEW_ARRAY(context, Runs, call->operands.count);

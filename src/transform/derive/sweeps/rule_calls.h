@@ -2,6 +2,7 @@
 #ifndef ADC_TRANSFORM_DERIVE_SWEEPS_RULE_CALLS_H
 #define ADC_TRANSFORM_DERIVE_SWEEPS_RULE_CALLS_H
 
+#include "transform/derive/sweeps/runs.h"
 #include "transform/derive/sweeps/sweep.h"
 
 typedef void CallStep(Sweep *sweep, Builder *b, const Op *call);
@@ -25,5 +26,10 @@ BitSet changed_before_second_sweep(const Sweep *sweep, const Op *call);
 
 void tangent_by_partials(Sweep *sweep, Builder *b, const Op *call);
 void reverse_by_partials(Sweep *sweep, Builder *b, const Op *call);
+
+// ---- library_calls.c ----
+
+// By position among a call's operands. Those that the core does not describe have no start.
+Runs *describe_arrays(Logic *logic, Builder *b, const Function *core, ValueList arguments);
 
 #endif

@@ -1,0 +1,348 @@
+// sets.c: what each op does to the sets of inputs that its values depend on.
+//
+// For a Hessian, an op that is not linear also leaves a node that says which of its operands' sets
+// meet in second derivatives. That counts only if an output turns out to depend on the node.
+#include "analysis/calls/model.h"
+#include "transform/derive/cells.h"
+#include "transform/sparse/rule_arrays.h"
+#include "transform/sparse/walk.h"
+
+// The second derivatives of an op by its two sides. runtime/helpers/pattern.c reads these bits.
+typedef enum {
+    CURVED_NOWHERE = 0,
+    CURVED_IN_FIRST = 1,
+    CURVED_IN_SECOND = 2,
+    CURVED_ACROSS = 4,
+} Curvature;
+
+static bool is_empty(const Value *set) { return !set || ir_is_constant(set); }
+
+static Value *as_handle(Builder *b, Value *set) {
+    const Type *type = ir_type(b, TYPE_FLOAT);
+    return set ? ir_convert(b, set, type) : ir_zero(b->module, type);
+}
+
+static Value *combine(const PatternWalk *walk, Builder *b, Value *first, Value *second,
+                      unsigned curvature) {
+    if (is_empty(first))
+        curvature &= CURVED_IN_SECOND;
+    if (is_empty(second))
+        curvature &= CURVED_IN_FIRST;
+    if (walk->goal != FINDS_HESSIAN)
+        curvature = CURVED_NOWHERE;
+    if (!curvature && (is_empty(first) || is_empty(second) || first == second))
+        return is_empty(first) ? second : first;
+    Value *x = as_handle(b, first), *y = as_handle(b, second);
+    return ir_call_helper(b, "adc_combine", x->type,
+                          ARGUMENTS(walk->run.state, x, y, ir_int(b, curvature)));
+}
+
+Value *join_sets(const PatternWalk *walk, Builder *b, Value *first, Value *second) {
+    Value *joined = combine(walk, b, first, second, CURVED_NOWHERE);
+    return joined ? ir_convert(b, joined, (first ? first : second)->type) : NULL;
+}
+
+Value *set_where(Builder *b, Value *condition, Value *set) {
+    return is_empty(set) ? set : ir_select(b, condition, set, ir_zero(b->module, set->type));
+}
+
+static void give_set(const PatternWalk *walk, Builder *b, const Value *result, Value *set) {
+    if (is_float(result->type))
+        set_tangent(walk->sweep, result, set ? ir_convert(b, set, result->type) : NULL);
+}
+
+// ---- Arithmetic ----
+
+// The pieces of `fabs` and its kin are linear, and their corners have no second derivative.
+static bool is_linear(const Op *op) {
+    switch (op->code) {
+    case OP_ADD:
+    case OP_SUM:
+    case OP_SUB:
+    case OP_NEG:
+    case OP_CONVERT:
+    case OP_GRAFT:
+    case OP_NARROW:
+    case OP_NARROW_INEXACT:
+    case OP_FMAX:
+    case OP_FMIN:
+    case OP_FDIM:
+    case OP_FABS:
+    case OP_COPYSIGN:
+    case OP_FMOD:
+    case OP_REMAINDER:
+    case OP_FRACTION:
+    case OP_MANTISSA:
+    case OP_LDEXP:
+    case OP_SCALBN:
+    case OP_SCALBLN:
+    case OP_NEXTAFTER:
+    case OP_NEXTTOWARD:
+        return true;
+    default:
+        return op->code == OP_POW && ir_is_real(op_operand(op, 1), 1);
+    }
+}
+
+// The union over `count` operands from `first` on.
+static Value *set_of_operands(const PatternWalk *walk, Builder *b, const Op *op, int first,
+                              int count) {
+    Value *set = NULL;
+    for (int i = first; i < first + count; i++)
+        if (is_float(op_operand(op, i)->type) && (op->code == OP_CALL || has_partial(op, i)))
+            set = combine(walk, b, set, tangent_or_null(walk->sweep, op_operand(op, i)),
+                          CURVED_NOWHERE);
+    return set;
+}
+
+// Each of its two sides has `width` operands.
+static Value *set_of_product(const PatternWalk *walk, Builder *b, const Op *op, int width,
+                             unsigned curvature) {
+    if (width == 1 && (ir_is_real(op_operand(op, 0), 0) ||
+                       (curvature == CURVED_ACROSS && ir_is_real(op_operand(op, 1), 0))))
+        return NULL;
+    Value *first = set_of_operands(walk, b, op, 0, width);
+    return combine(walk, b, first, set_of_operands(walk, b, op, width, width), curvature);
+}
+
+static Value *set_of_choice(const PatternWalk *walk, Builder *b, const Op *op) {
+    Value *outlook = outlook_of(walk, b, op_operand(op, 0));
+    Value *first = set_where(b, outlook_allows(b, outlook, MAY_BE_NONZERO),
+                             tangent_or_null(walk->sweep, op_operand(op, 1)));
+    Value *second = set_where(b, outlook_allows(b, outlook, MAY_BE_ZERO),
+                              tangent_or_null(walk->sweep, op_operand(op, 2)));
+    return join_sets(walk, b, first, second);
+}
+
+static Value *set_of_result(const PatternWalk *walk, Builder *b, const Op *op) {
+    int width = op_class(op) == CLASS_COMPLEX ? 2 : 1;
+    switch (op->code) {
+    case OP_SELECT:
+        return set_of_choice(walk, b, op);
+    case OP_MUL:
+    case OP_STRONG_MUL:
+    case OP_ZERO_MUL:
+    case OP_CMUL:
+        return set_of_product(walk, b, op, width, CURVED_ACROSS);
+    case OP_DIV:
+    case OP_STRONG_DIV:
+    case OP_CDIV:
+        return set_of_product(walk, b, op, width, CURVED_ACROSS | CURVED_IN_SECOND);
+    case OP_FMA:
+        return join_sets(walk, b, set_of_product(walk, b, op, 1, CURVED_ACROSS),
+                         tangent_or_null(walk->sweep, op_operand(op, 2)));
+    default:
+        if (op->code == OP_POW && ir_is_real(op_operand(op, 1), 0))
+            return NULL;
+        return combine(walk, b, set_of_operands(walk, b, op, 0, op->operands.count), NULL,
+                       is_linear(op) ? CURVED_NOWHERE : CURVED_IN_FIRST);
+    }
+}
+
+// ---- Memory ----
+
+static void save_cell(const PatternWalk *walk, Builder *b, Value *cell) {
+    if (walk->course != COURSE_POSSIBLE)
+        return;
+    Value *address = ir_convert(b, cell, ir_pointer_type(b, TYPE_VOID));
+    Value *size = ir_size(b->module, type_size(cell->type->element));
+    ir_call_helper(b, "adc_save_set", NULL, ARGUMENTS(walk->run.state, address, size));
+}
+
+typedef struct {
+    CellVisitor visitor; // First, so that a visit can find the rest.
+    const PatternWalk *walk;
+    Value *variable; // Of a rule's call: it holds the set that the visits read or add to.
+} SetVisitor;
+
+static SetVisitor set_visitor(const PatternWalk *walk,
+                              void (*visit)(const CellVisitor *, Builder *, Pair),
+                              Value *variable) {
+    return (SetVisitor){{CELL_FLOAT, visit, .widths = {1, 1}}, walk, variable};
+}
+
+static void visit_to_save(const CellVisitor *visitor, Builder *b, Pair cells) {
+    save_cell(((const SetVisitor *)visitor)->walk, b, cells.first);
+}
+
+// The graph knows the extents of the shadows for the caller's memory.
+static bool has_known_extent(const Activity *activity, const Value *pointer) {
+    FOR_EACH_BIT (object, pointees(activity->points_to, pointer)) {
+        ObjectKind kind = object_at(activity->points_to, object)->kind;
+        if (kind != OBJECT_ARGUMENT && kind != OBJECT_BEYOND)
+            return false;
+    }
+    return has_shadow(activity, pointer) && shadow_is_certain(activity, pointer);
+}
+
+// Only a covered branch may keep the program within an array. Null if there is nothing to test.
+static Value *is_in_bounds(const PatternWalk *walk, Builder *b, const Op *op) {
+    OpAccesses accesses = op_accesses(op);
+    Value *all = NULL;
+    for (int i = 0; walk->course == COURSE_POSSIBLE && i < accesses.count; i++) {
+        OpAccess access = accesses.items[i];
+        if (!has_known_extent(walk->sweep->activity, access.pointer))
+            continue;
+        Value *bytes = access.bytes.factors[0] ? primal_of(walk->sweep, access.bytes.factors[0])
+                                               : ir_size(b->module, access.bytes.unit);
+        Value *start =
+            ir_convert(b, shadow_of(walk->sweep, access.pointer), ir_pointer_type(b, TYPE_VOID));
+        Value *holds = ir_call_helper(b, "adc_is_shadow", ir_type(b, TYPE_BOOL),
+                                      ARGUMENTS(walk->run.state, start, bytes));
+        all = all ? ir_binary(b, OP_AND, all, holds) : holds;
+    }
+    return all;
+}
+
+void save_sets(const PatternWalk *walk, Builder *b, const Op *op) {
+    const Sweep *sweep = walk->sweep;
+    if (walk->course != COURSE_POSSIBLE || op->code == OP_CALL || !op_written_pointer(op))
+        return;
+    Builder within = builder_if(b, is_in_bounds(walk, b, op));
+    Builder guarded = where_shadowed(sweep, &within, destination_of(op));
+    Value *shadow = shadow_of(walk->sweep, destination_of(op));
+    if (!is_block_op(op)) {
+        save_cell(walk, &guarded, shadow);
+        return;
+    }
+    Layout layout = layout_of(sweep->activity->views, op);
+    SetVisitor saver = set_visitor(walk, visit_to_save, NULL);
+    visit_block(
+        &guarded, &saver.visitor,
+        (Block){{shadow, NULL}, layout.element, .bytes = primal_of(sweep, op_operand(op, 2))});
+}
+
+static void add_to_cell(const PatternWalk *walk, Builder *b, Value *cell, Value *set) {
+    ir_store(b, cell, join_sets(walk, b, ir_load(b, cell), set));
+}
+
+static void access_sets(const PatternWalk *walk, Builder *b, const Op *op) {
+    Sweep *sweep = walk->sweep;
+    Value *in_bounds = is_in_bounds(walk, b, op);
+    Builder within = builder_if(b, in_bounds);
+    if (op->code == OP_ACCUMULATE) {
+        Builder guarded = where_shadowed(sweep, &within, op_operand(op, 0));
+        add_to_cell(walk, &guarded, shadow_of(sweep, op_operand(op, 0)),
+                    tangent_or_null(sweep, op_operand(op, 1)));
+        return;
+    }
+    tangent_access(sweep, &within, op);
+    Value *loaded = op->code == OP_LOAD ? tangent_or_null(sweep, op_result(op)) : NULL;
+    if (loaded && in_bounds)
+        set_tangent(sweep, op_result(op),
+                    ir_if_result(b->module, within.region->owner, loaded,
+                                 ir_zero(b->module, loaded->type)));
+}
+
+void move_sets(const PatternWalk *walk, Builder *b, const Op *op) {
+    Sweep *sweep = walk->sweep;
+    if (accesses_shadow(op)) {
+        access_sets(walk, b, op);
+    } else if (op->code == OP_SELECT && !is_float(op_result(op)->type)) {
+        set_tangent(sweep, op_result(op),
+                    ir_select(b, primal_of(sweep, op_operand(op, 0)),
+                              tangent_of(sweep, op_operand(op, 1)),
+                              tangent_of(sweep, op_operand(op, 2))));
+    } else if (works_on_bits(op)) {
+        tangent_bits(sweep, b, op);
+    } else {
+        Value *set = set_of_result(walk, b, op);
+        FOR_EACH (Value *const, result, op->results)
+            give_set(walk, b, *result, set);
+    }
+}
+
+// ---- Calls with rules: each output depends on every input, in any way ----
+
+static void visit_to_read(const CellVisitor *visitor, Builder *b, Pair cells) {
+    const SetVisitor *reader = (const SetVisitor *)visitor;
+    add_to_cell(reader->walk, b, reader->variable, ir_load(b, cells.first));
+}
+
+// The rule may leave some cells as they were, but what those held is among its inputs.
+static void visit_to_write(const CellVisitor *visitor, Builder *b, Pair cells) {
+    const SetVisitor *writer = (const SetVisitor *)visitor;
+    save_cell(writer->walk, b, cells.first);
+    ir_store(b, cells.first,
+             ir_convert(b, ir_load(b, writer->variable), cells.first->type->element));
+}
+
+// With no size, the rule may touch all of the block that the shadow lies in.
+static Runs whole_block(const PatternWalk *walk, Builder *b, const Op *call, Value *shadow) {
+    const Type *size_type = ir_type(b, TYPE_SIZE);
+    Value *count = ir_variable(b, size_type, "count");
+    Value *address = ir_convert(b, shadow, ir_pointer_type(b, TYPE_VOID));
+    Value *size = ir_size(b->module, type_size(shadow->type->element));
+    Value *start = ir_call_helper(b, "adc_shadow_around", shadow->type,
+                                  ARGUMENTS(walk->run.state, address, size, count));
+    Value *is_lost = ir_compare_with_zero(b, OP_EQ, start);
+    ir_fail_if(b, is_lost,
+               format(b->module->context, "the pattern needs the lengths of the arrays of '%s'",
+                      op_callee(call)->name),
+               "give them with ADC_SIZE");
+    return single_run(b, start, ir_load(b, count));
+}
+
+static void require_plain_array(const PatternWalk *walk, const Op *call, const Value *array) {
+    const Activity *activity = walk->sweep->activity;
+    bool is_plain = type_holds_float(array->type->element);
+    FOR_EACH_BIT (object, pointees(activity->points_to, array))
+        is_plain &= !bitset_intersects(&object_at(activity->points_to, object)->contents,
+                                       &activity->active) ||
+                    !type_holds_pointer(array->type->element);
+    if (!is_plain)
+        fail_with_advice(walk->sweep->context, call->location,
+                         format(walk->sweep->context,
+                                "cannot tell which floats the rule for '%s' reaches, as --sparse "
+                                "must",
+                                op_callee(call)->name),
+                         "pass it the arrays themselves, or leave out --sparse");
+}
+
+static void visit_rule_array(SetVisitor *visitor, Builder *b, const Op *call, int position,
+                             Runs runs) {
+    const PatternWalk *walk = visitor->walk;
+    Value *array = op_operand(call, position), *shadow = shadow_of(walk->sweep, array);
+    require_plain_array(walk, call, array);
+    Builder guarded = where_shadowed(walk->sweep, b, array);
+    guarded = builder_if_nonzero(&guarded, shadow);
+    if (runs.start)
+        runs.start = shadow;
+    else
+        runs = whole_block(walk, &guarded, call, shadow);
+    ElementLoop loop = loop_over_elements(&guarded, runs, runs);
+    visit_cells(&loop.b, &visitor->visitor,
+                (Pair){ir_index(&loop.b, runs.start, loop.first), NULL});
+}
+
+// A library describes every array that carries derivatives.
+static bool is_rule_array(const PatternWalk *walk, const Op *call, int position, Runs runs) {
+    return holds_sets(walk->structure, op_operand(call, position)) &&
+           (runs.start || has_unsized_arrays(walk->structure, call));
+}
+
+void walk_rule_call(const PatternWalk *walk, Builder *b, const Op *call) {
+    ValueList arguments = {0};
+    for (int i = 1; i < call->operands.count; i++)
+        PUSH(b->module->context, arguments, value_or_zero(walk, op_operand(call, i)));
+    const Runs *runs = rule_arrays(walk->sweep->logic, b, call, arguments);
+    for (int i = 1; i < call->operands.count; i++)
+        if (runs[i].start && holds_sets(walk->structure, op_operand(call, i)))
+            add_to_hash(walk, b, runs[i].length);
+    if (!has_sets(walk))
+        return;
+    Value *scalars = as_handle(b, set_of_operands(walk, b, call, 1, call->operands.count - 1));
+    Value *all = ir_variable_with(b, scalars->type, scalars, "inputs");
+    SetVisitor reader = set_visitor(walk, visit_to_read, all);
+    SetVisitor writer = set_visitor(walk, visit_to_write, all);
+    for (int i = 1; i < call->operands.count; i++)
+        if (is_rule_array(walk, call, i, runs[i]))
+            visit_rule_array(&reader, b, call, i, runs[i]);
+    Value *set = combine(walk, b, ir_load(b, all), NULL, CURVED_IN_FIRST);
+    ir_store(b, all, set);
+    for (int i = 1; i < call->operands.count; i++)
+        if (is_rule_array(walk, call, i, runs[i]) && call_may_write(call, i))
+            visit_rule_array(&writer, b, call, i, runs[i]);
+    FOR_EACH (Value *const, result, call->results)
+        give_set(walk, b, *result, set);
+}

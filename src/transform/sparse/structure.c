@@ -1,0 +1,413 @@
+// structure.c: marks the two slices of a program that its pattern has to run.
+//
+// Both grow backward from their roots until nothing changes. The roots of the decisive slice are
+// the ops that move derivatives, which bring in their addresses but not their floats. Those of the
+// needed slice are the fluid floats that a decisive op takes. If a loop turns out not to be
+// coverable in the way that was assumed, it is given the next way, and all starts again.
+#include "transform/sparse/structure.h"
+
+#include "analysis/calls/model.h"
+#include "transform/sparse/rule_arrays.h"
+
+typedef struct {
+    Structure *structure;
+    Context *context;
+    ProgramSlice *slice; // The one that is growing.
+    bool has_changed, must_restart;
+} Marking;
+
+// ---- Questions ----
+
+bool is_decisive(const Structure *structure, const Value *value) {
+    return value_set_has(&structure->decisive.values, value);
+}
+
+bool is_exact(const Structure *structure, const Value *value) {
+    return fluidity_of(structure, value) == FLUIDITY_SETTLED || is_decisive(structure, value);
+}
+
+bool is_covered(const Structure *structure, const Op *op) {
+    if (op->code == OP_IF)
+        return !is_exact(structure, op_operand(op, 0));
+    return control_fluidity(structure, op) == FLUIDITY_OF_INPUTS &&
+           structure->loop_covers[op->index] != LOOP_FOLLOWED;
+}
+
+bool holds_sets(const Structure *structure, const Value *pointer) {
+    return points_to_active(structure->activity, pointer);
+}
+
+bool writes_callers_memory(const Structure *structure, const Op *op) {
+    const Activity *activity = structure->activity;
+    FOR_EACH_BIT (object, &effects_of(activity->effects, op)->writes)
+        if (!object_at(activity->points_to, object)->allocation)
+            return true;
+    return false;
+}
+
+bool passes_outlook(const Op *op) {
+    if (op->code == OP_NOT || op->code == OP_AND || op->code == OP_OR)
+        return op_result(op)->type->kind == TYPE_BOOL;
+    if (op->code == OP_SELECT)
+        return true;
+    if (op->code == OP_EQ || op->code == OP_NE)
+        return ir_is_integer(op_operand(op, 1), 0) && is_integer(op_operand(op, 0)->type);
+    if (op->code != OP_CONVERT || !is_integer(op_operand(op, 0)->type))
+        return false;
+    const Type *type = op_result(op)->type;
+    bool keeps_bits = is_integer(type) && type_size(type) >= type_size(op_operand(op, 0)->type);
+    return keeps_bits || type->kind == TYPE_BOOL;
+}
+
+// ---- Marks ----
+
+static void mark(Marking *marking, BitSet *set, int index) {
+    marking->has_changed |= bitset_add(marking->context, set, index);
+}
+
+static bool is_deciding(const Marking *marking) {
+    return marking->slice == &marking->structure->decisive;
+}
+
+static bool has_value(const Marking *marking, const Value *value) {
+    return value_set_has(&marking->slice->values, value);
+}
+
+static void add_value(Marking *marking, const Value *value) {
+    if (!ir_is_constant(value))
+        mark(marking, &marking->slice->values, value->index);
+}
+
+static void foresee(Marking *marking, const Value *value) {
+    if (fluidity_of(marking->structure, value) == FLUIDITY_SETTLED)
+        add_value(marking, value);
+    else
+        mark(marking, &marking->structure->foreseen, value->index);
+}
+
+static bool is_foreseen(const Marking *marking, const Value *value) {
+    return is_deciding(marking) && value_set_has(&marking->structure->foreseen, value) &&
+           !has_value(marking, value);
+}
+
+static void mark_holders(Marking *marking, BitSet *set, const Op *op) {
+    const Program *program = marking->structure->activity->program;
+    mark(marking, set, function_index(program->owners[op->index]));
+    for (; op; op = op_enclosing(op))
+        mark(marking, set, op->index);
+}
+
+static void add_op(Marking *marking, const Op *op) {
+    if (!bitset_has(&marking->slice->ops, op->index))
+        mark_holders(marking, &marking->slice->ops, op);
+}
+
+static void pin(Marking *marking, const Op *op) {
+    mark_holders(marking, &marking->structure->pinning, op);
+}
+
+static void add_operand(Marking *marking, const Op *op, const Value *operand) {
+    Structure *structure = marking->structure;
+    if (is_deciding(marking) && is_float(operand->type) &&
+        fluidity_of(structure, operand) != FLUIDITY_SETTLED && !tests_table(structure, op)) {
+        mark(marking, &structure->needed.values, operand->index);
+        pin(marking, op);
+    } else {
+        add_value(marking, operand);
+    }
+}
+
+// ---- Ops without regions ----
+
+// In a speculative arm, the pattern has to know which cells of a shadow hold sets.
+static bool hides_cells(const Activity *activity, const Op *op) {
+    if (op->code == OP_STORE)
+        return !is_float(op_operand(op, 1)->type);
+    if (!is_block_op(op) || op->code == OP_REALLOC)
+        return false;
+    return layout_of(activity->views, op).kind != LAYOUT_TYPED;
+}
+
+static void add_set_work(Marking *marking, const Op *op) {
+    Structure *structure = marking->structure;
+    add_op(marking, op);
+    if (op->code == OP_CALL) {
+        for (int i = 1; i < op->operands.count; i++)
+            if (locates_rule_arrays(structure, op, i))
+                add_value(marking, op_operand(op, i));
+        structure->has_unsized_rules |= has_unsized_arrays(structure, op);
+    } else if (op->code == OP_SELECT && is_float(op_result(op)->type)) {
+        foresee(marking, op_operand(op, 0));
+    } else if (op->code == OP_SELECT) {
+        add_value(marking, op_operand(op, 0));
+    } else if (op_class(op) == CLASS_MEMORY && !op_is_allocation(op)) {
+        for (int i = 0; i < op->operands.count; i++)
+            if (i == 0 || is_block_op(op))
+                add_value(marking, op_operand(op, i));
+        if (hides_cells(structure->activity, op))
+            pin(marking, op);
+    }
+}
+
+static bool gives_to_slice(const Marking *marking, const Op *op) {
+    FOR_EACH (Value *const, result, op->results)
+        if (has_value(marking, *result))
+            return true;
+    return false;
+}
+
+static void add_read(Marking *marking, const Op *op, const AccessGroup *read) {
+    Structure *structure = marking->structure;
+    ProgramSlice *slice = marking->slice;
+    if (is_deciding(marking) && read->is_of_floats) {
+        if (is_block_op(op) || (op->code == OP_LOAD && is_float(op_result(op)->type)))
+            return;
+        slice = &structure->needed;
+        pin(marking, op);
+    }
+    FOR_EACH (const int, writer, read->writers)
+        mark(marking, &slice->groups, *writer);
+}
+
+static void add_run(Marking *marking, const Op *op) {
+    const AccessGroups *accesses = &marking->structure->accesses;
+    add_op(marking, op);
+    for (int i = 0; i < (op->code == OP_GRAFT ? 1 : op->operands.count); i++)
+        if (op_operand(op, i)->type->kind != TYPE_TAPE)
+            add_operand(marking, op, op_operand(op, i));
+    FOR_EACH (const int, number, accesses->by_op[op->index])
+        if (!accesses->groups.items[*number].is_write)
+            add_read(marking, op, &accesses->groups.items[*number]);
+    if (op->code == OP_CALL && is_deciding(marking))
+        pin(marking, op);
+}
+
+bool runs_in(const Structure *structure, const ProgramSlice *slice, const Op *op) {
+    FOR_EACH (Value *const, result, op->results)
+        if (value_set_has(&slice->values, *result))
+            return true;
+    if (op_is_allocation(op))
+        return false;
+    const Activity *activity = structure->activity;
+    if (slice == &structure->decisive && op->code == OP_COPY && has_adjoint(activity, op) &&
+        layout_of(activity->views, op).kind == LAYOUT_MIXED)
+        return true; // Its sets move with its pointers.
+    return bitset_intersects(&structure->accesses.written[op->index], &slice->groups);
+}
+
+static void foresee_operands(Marking *marking, const Op *op) {
+    if (!passes_outlook(op))
+        return;
+    add_op(marking, op);
+    FOR_EACH (Use *const, use, op->operands)
+        foresee(marking, (*use)->value);
+}
+
+static void mark_simple(Marking *marking, const Op *op) {
+    Structure *structure = marking->structure;
+    if (is_deciding(marking) && has_adjoint(structure->activity, op))
+        add_set_work(marking, op);
+    if (runs_in(structure, marking->slice, op))
+        add_run(marking, op);
+    else if (op->results.count == 1 && is_foreseen(marking, op_result(op)))
+        foresee_operands(marking, op);
+}
+
+// ---- Calls ----
+
+// A callee with decisive work computes its needed values too, so its call has to pass those.
+static void mark_call(Marking *marking, const Op *call, const Function *callee) {
+    Structure *structure = marking->structure;
+    const Activity *activity = structure->activity;
+    FOR_EACH (Value *const, result, call->results)
+        if (has_value(marking, *result))
+            add_value(marking, op_operand(callee->body->last, (*result)->position));
+    bool writes = false;
+    FOR_EACH_COMMON_BIT(number, &structure->accesses.written[call->index], &marking->slice->groups)
+    writes |= bitset_intersects(structure->accesses.groups.items[number].objects,
+                                &effects_of(activity->effects, call)->writes);
+    if (!writes && !gives_to_slice(marking, call) &&
+        !(is_deciding(marking) && has_adjoint(activity, call)))
+        return;
+    add_op(marking, call);
+    FOR_EACH (Value *const, parameter, callee->body->arguments) {
+        const Value *argument = op_operand(call, (*parameter)->position + 1);
+        if (has_value(marking, *parameter))
+            add_value(marking, argument);
+        if (is_deciding(marking) && value_set_has(&structure->needed.values, *parameter) &&
+            !ir_is_constant(argument))
+            mark(marking, &structure->needed.values, argument->index);
+    }
+    if (is_deciding(marking) && bitset_has(&structure->pinning, function_index(callee)))
+        pin(marking, call);
+}
+
+// ---- Branches and loops ----
+
+static void add_controls(Marking *marking, const Op *op) {
+    add_value(marking, op->code == OP_LOOP ? loop_condition(op) : op_operand(op, 0));
+    if (op->code == OP_FOR)
+        add_value(marking, op_operand(op, 1));
+}
+
+// Two sets cannot be joined as the bits of an integer.
+static bool yields_bits(const Activity *activity, const Op *op) {
+    FOR_EACH (Value *const, result, op->results)
+        if (!is_float((*result)->type) && is_active(activity, *result))
+            return true;
+    return false;
+}
+
+static bool resists_covering(const Structure *structure, const Op *op) {
+    return bitset_has(&structure->pinning, op->index) || yields_bits(structure->activity, op) ||
+           bitset_intersects(&structure->accesses.escaping[op->index], &structure->decisive.groups);
+}
+
+static void mark_branch(Marking *marking, const Op *op) {
+    Structure *structure = marking->structure;
+    FOR_EACH (Value *const, result, op->results) {
+        bool is_wanted = has_value(marking, *result);
+        if (!is_wanted && !is_foreseen(marking, *result))
+            continue;
+        add_op(marking, op);
+        for (int i = 0; i < 2; i++)
+            (is_wanted ? add_value : foresee)(marking, op_yielded(op, i, (*result)->position));
+    }
+    if (is_deciding(marking) && has_adjoint(structure->activity, op))
+        add_op(marking, op);
+    if (!bitset_has(&marking->slice->ops, op->index))
+        return;
+    if (!is_deciding(marking) || resists_covering(structure, op) ||
+        (gives_to_slice(marking, op) && !fluid_exit(structure, op)))
+        add_controls(marking, op);
+    else
+        foresee(marking, op_operand(op, 0));
+}
+
+static LoopCover fitting_cover(const Marking *marking, const Op *loop) {
+    const Structure *structure = marking->structure;
+    if (resists_covering(structure, loop) || gives_to_slice(marking, loop))
+        return LOOP_FOLLOWED;
+    if (structure->loop_covers[loop->index] == LOOP_UNROLLED)
+        return has_settled_end(structure, loop) ? LOOP_UNROLLED : LOOP_FOLLOWED;
+    FOR_EACH (Value *const, argument, loop->regions[0]->arguments)
+        if (has_value(marking, *argument))
+            return LOOP_UNROLLED;
+    return LOOP_CLOSED;
+}
+
+// What stands in the way of closing a loop may be gone once its counter is settled.
+static void reconsider(Marking *marking, const Op *loop) {
+    LoopCover *cover = &marking->structure->loop_covers[loop->index];
+    if (fitting_cover(marking, loop) == *cover)
+        return;
+    *cover = *cover == LOOP_CLOSED && loop->code == OP_LOOP ? LOOP_UNROLLED : LOOP_FOLLOWED;
+    marking->must_restart = true;
+}
+
+static void mark_loop(Marking *marking, const Op *loop) {
+    Structure *structure = marking->structure;
+    if (gives_to_slice(marking, loop) ||
+        (is_deciding(marking) && has_adjoint(structure->activity, loop)))
+        add_op(marking, loop);
+    if (!bitset_has(&marking->slice->ops, loop->index))
+        return;
+    if (!is_deciding(marking) || !is_covered(structure, loop)) {
+        add_controls(marking, loop);
+    } else {
+        reconsider(marking, loop);
+        if (structure->loop_covers[loop->index] != LOOP_UNROLLED || marking->must_restart)
+            return;
+        foresee(marking, loop_condition(loop));
+    }
+    for (int i = 0; i < loop->results.count; i++) {
+        Carried carried = loop_carried(loop, i);
+        if (!has_value(marking, carried.argument) && !has_value(marking, carried.result))
+            continue;
+        add_value(marking, carried.initial);
+        add_value(marking, carried.next);
+    }
+}
+
+// ---- The whole ----
+
+static void grow_slice(Marking *marking, ProgramSlice *slice) {
+    const Activity *activity = marking->structure->activity;
+    marking->slice = slice;
+    for (int i = activity->program->ops.count - 1; i >= 0 && !marking->must_restart; i--) {
+        const Op *op = activity->program->ops.items[i];
+        if (op->code == OP_IF)
+            mark_branch(marking, op);
+        else if (op_is_loop(op))
+            mark_loop(marking, op);
+        else if (entered_callee(activity, op))
+            mark_call(marking, op, defined_callee(op));
+        else if (op->code != OP_YIELD)
+            mark_simple(marking, op);
+    }
+}
+
+static bool try_marking(Structure *structure) {
+    structure->decisive = structure->needed = (ProgramSlice){0};
+    structure->foreseen = structure->pinning = (BitSet){0};
+    find_fluidities(structure);
+    Marking marking = {structure, structure->module->context, .has_changed = true};
+    while (marking.has_changed && !marking.must_restart) {
+        marking.has_changed = false;
+        grow_slice(&marking, &structure->decisive);
+        grow_slice(&marking, &structure->needed);
+    }
+    return !marking.must_restart;
+}
+
+// The pattern and its guard run such a call besides the derivative, and cannot undo what it does.
+static void check_repeatable(const Structure *structure, const Op *call) {
+    const Function *callee = op_callee(call);
+    if (!(call_traits(call) & CALL_IS_ERRATIC) &&
+        !(has_adjoint(structure->activity, call) && writes_callers_memory(structure, call)))
+        return;
+    Context *context = structure->module->context;
+    fail_with_advice(context, call->location,
+                     format(context,
+                            "the pattern depends on this call to '%s', which cannot be run twice",
+                            callee->name),
+                     "make the call beforehand and pass in what it gives, or leave out --sparse");
+}
+
+static void survey_op(Structure *structure, const Op *op) {
+    const Activity *activity = structure->activity;
+    Context *context = structure->module->context;
+    FOR_EACH (Value *const, result, op->results)
+        if (is_short_float((*result)->type) && is_active(activity, *result))
+            fail_with_advice(context, op->location, "--sparse does not take floats of 16 bits",
+                             "compute with float or double, or leave out --sparse");
+    if (op->region_count || entered_callee(activity, op) ||
+        !(runs_in(structure, &structure->decisive, op) ||
+          runs_in(structure, &structure->needed, op)))
+        return;
+    if (op->code == OP_CALL)
+        check_repeatable(structure, op);
+    else if (writes_callers_memory(structure, op))
+        bitset_unite(context, &structure->undone, &effects_of(activity->effects, op)->writes);
+    if (op->code == OP_REALLOC && writes_callers_memory(structure, op))
+        fail_with_advice(context, op->location,
+                         "the pattern depends on a block of the caller's that is resized here",
+                         "resize it before the call, or leave out --sparse");
+    structure->resizes_blocks |= op->code == OP_REALLOC;
+}
+
+const Structure *logic_structure(Logic *logic, const Subject *subject) {
+    static const MemoTable structures = {sizeof(Structure)};
+    Structure *structure = memo_record(logic->memo, &structures, MEMO_KEY((uintptr_t)subject));
+    if (structure->activity)
+        return structure;
+    const Activity *activity = subject->activity;
+    *structure = (Structure){
+        logic->module, activity, group_accesses(activity), find_leaving_arms(activity),
+        .loop_covers = NEW_ARRAY(logic->module->context, LoopCover, activity->program->ops.count)};
+    while (!try_marking(structure))
+        continue;
+    FOR_EACH (Op *const, op, activity->program->ops)
+        survey_op(structure, *op);
+    return structure;
+}

@@ -1,0 +1,100 @@
+// structure.h: which parts of a program decide where its derivatives flow.
+//
+// A value is *fluid* if it may change with the floats that the program is given, and otherwise
+// *settled*. A branch or a loop on a fluid condition is *covered*: the pattern takes in every way
+// through it, and the condition is never computed. The *decisive* values are those that the pattern
+// does compute, since addresses of derivatives depend on them. If one of those is fluid, as in
+// `x[(int)t]`, the pattern has to *follow* the program there: the floats behind it are *needed*,
+// and no control around it can be covered.
+#ifndef ADC_TRANSFORM_SPARSE_STRUCTURE_H
+#define ADC_TRANSFORM_SPARSE_STRUCTURE_H
+
+#include "transform/derive/subject/subject.h"
+
+typedef enum {
+    FLUIDITY_SETTLED,
+    FLUIDITY_OF_PARAMETERS, // It depends on floats, but on no input.
+    FLUIDITY_OF_INPUTS,
+} Fluidity;
+
+// How a loop with a fluid condition is dealt with. Each way is tried before the next.
+typedef enum {
+    LOOP_CLOSED,   // Every iteration touches the same cells, so the graph gets a cycle.
+    LOOP_UNROLLED, // It runs for as long as it may, and may be left in any iteration.
+    LOOP_FOLLOWED,
+} LoopCover;
+
+// Accesses that the analysis does not tell apart: reads, or writes, of one part of the same
+// objects.
+typedef struct {
+    const BitSet *objects, *clobbers;
+    const Field *member; // Null if it may be any.
+    bool is_write, is_of_floats, is_subscripted;
+    IntList writers; // Of a read: the groups whose writes it may see.
+} AccessGroup;
+
+typedef struct {
+    ARRAY(AccessGroup) groups;
+    IntList *by_op;   // The groups of each op's own accesses.
+    BitSet *written;  // By op: the groups that it writes, within its regions and its callees too.
+    BitSet *escaping; // By op: those of integers and pointers that can be read after it.
+} AccessGroups;
+
+// The members of one of the two slices, by index.
+typedef struct {
+    BitSet values, groups;
+    BitSet ops; // With those that hold or call one. A function counts as the yield of its body.
+} ProgramSlice;
+
+typedef struct {
+    Module *module;
+    const Activity *activity;
+    AccessGroups accesses;
+    const Region **leaving_arms; // By op: see exits.c.
+    LoopCover *loop_covers;      // By op.
+    Fluidity *fluidities, *group_fluidities;
+    ProgramSlice decisive, needed;
+    BitSet foreseen; // The fluid integers of which the pattern asks whether they may be zero.
+    BitSet pinning;  // The ops that must not run speculatively, and those that hold or call one.
+    BitSet undone;   // The objects that a store may reach if it has to be undone.
+    bool resizes_blocks, has_unsized_rules;
+} Structure;
+
+// ---- structure.c ----
+
+const Structure *logic_structure(Logic *logic, const Subject *subject);
+// Whether the slice computes an op that has no regions and no callee to enter.
+bool runs_in(const Structure *structure, const ProgramSlice *slice, const Op *op);
+bool is_decisive(const Structure *structure, const Value *value);
+bool is_exact(const Structure *structure, const Value *value); // It is settled or decisive.
+bool is_covered(const Structure *structure, const Op *op);     // Of a branch or a loop.
+bool holds_sets(const Structure *structure, const Value *pointer);
+bool writes_callers_memory(const Structure *structure, const Op *op);
+// Whether its result is zero follows from whether its operands are.
+bool passes_outlook(const Op *op);
+
+// ---- groups.c ----
+
+AccessGroups group_accesses(const Activity *activity);
+// The function whose body the pattern goes into for this op, or null.
+Function *entered_callee(const Activity *activity, const Op *op);
+
+// ---- exits.c ----
+
+const Region **find_leaving_arms(const Activity *activity);
+// What a value of the loop comes to once that arm is taken.
+Value *value_on_leaving(const Region *arm, Value *value);
+// The arm by which the branch leaves an unrolled loop, on a fluid condition; or null.
+const Region *fluid_exit(const Structure *structure, const Op *branch);
+// Whether a settled condition ends the loop sooner or later.
+bool has_settled_end(const Structure *structure, const Op *loop);
+
+// ---- fluidity.c ----
+
+void find_fluidities(Structure *structure);
+Fluidity fluidity_of(const Structure *structure, const Value *value);
+Fluidity control_fluidity(const Structure *structure, const Op *op);
+// Whether it tests an entry of a constant table for equality with a literal, as in `a[k] != 0`.
+bool tests_table(const Structure *structure, const Op *op);
+
+#endif
