@@ -6,6 +6,7 @@
 #include "checker.h"
 
 #include <math.h>
+#include <signal.h>
 #include <stdlib.h>
 
 enum { MOST_GROUPS = 24, MOST_SINGLED_OUT = 8, MOST_OUTLIERS = 3, MOST_HANGS = 2 };
@@ -139,9 +140,18 @@ static bool is_wrong_forward(Check *check) {
     return !adc_has_passed(check);
 }
 
+// NaN and ADC_FAIL, which aborts, are how a derivative says that it does not exist.
+static bool has_declined(const Check *check) {
+    const Outcome *outcome = check->caller.outcome;
+    return check->findings.status == STATUS_NAN ||
+           (outcome->ending == END_CRASH && outcome->code == SIGABRT);
+}
+
 static bool has_fault(Check *check, const Surroundings *around) {
-    if (!adc_take_gradients(check) || !adc_has_passed(check))
-        return has_slopes(check) && (check->findings.status != STATUS_NAN || adc_is_smooth(check));
+    if (!adc_take_gradients(check) || !adc_has_passed(check)) {
+        bool is_declined = has_declined(check);
+        return has_slopes(check) && (!is_declined || adc_is_smooth(check));
+    }
     bool has_outlier = find_outlier(check, around, INFINITY) < check->findings.inputs;
     return (has_outlier && has_wrong_outlier(check)) || is_wrong_forward(check);
 }

@@ -257,6 +257,16 @@ static void advise_on_shadow(const Activity *activity, const Object *object, Pro
     }
 }
 
+// A gradient adds to the shadow of a pointer that is only sometimes constant, once it has tested
+// that this is not the constant array itself. Its own derivative sees a store to that array.
+static bool may_be_written_parameter(const Activity *activity, int object) {
+    const Value *argument = object_at(activity->points_to, object)->argument;
+    const Type *declared = argument ? argument->declared : NULL;
+    bool is_const =
+        declared && is_pointer(declared) && (declared->element->qualifiers & QUALIFIER_CONST);
+    return argument && !(is_const && activity->question->is_of_gradient);
+}
+
 // An object that lacks a shadow which `address` may need. For a parameter that is an error; for
 // other memory it is one only if no run could do without it.
 static int missing_shadow(const Activity *activity, const Value *address, const BitSet *needing) {
@@ -266,7 +276,7 @@ static int missing_shadow(const Activity *activity, const Value *address, const 
     for (int i = bitset_next_outside(objects, &activity->shadowed, 0); i >= 0;
          i = bitset_next_outside(objects, &activity->shadowed, i + 1))
         if (bitset_has(needing, i) &&
-            (object_at(activity->points_to, i)->argument || !has_shadow(activity, address)))
+            (may_be_written_parameter(activity, i) || !has_shadow(activity, address)))
             return i;
     return -1;
 }
