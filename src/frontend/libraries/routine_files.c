@@ -202,6 +202,8 @@ static void lower_own_function(SourceProgram *program, const Unit *unit, Symbol 
     context_stop_if_failing(context);
     mark_as_runtime(program, symbol);
     lower_failures(program->module, function);
+    if (cursor_has_attribute(context, symbol->definition, "noinline"))
+        function->flags |= FUNCTION_NEVER_INLINED;
     if (!region_find_op(function->body, is_array_description))
         return;
     RuledCore core = {.core = function};

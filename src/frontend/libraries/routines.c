@@ -21,6 +21,8 @@
 const RoutineFamily routine_families[] = {
     IN_BOTH_PRECISIONS("cblas_", BLAS_STEMS, "- 64_ _64", "#define CBLAS\n", "CBLAS"),
     IN_BOTH_PRECISIONS("", BLAS_STEMS, "_ - _64_ _64", "", "BLAS"),
+    IN_BOTH_PRECISIONS("cblas_i", "amax", "- 64_ _64", "#define CBLAS\n", "CBLAS"),
+    IN_BOTH_PRECISIONS("i", "amax", "_ - _64_ _64", "", "BLAS"),
     IN_BOTH_PRECISIONS("LAPACKE_", LAPACK_STEMS, "- 64_ _64", "#define LAPACK\n#define LAPACKE\n",
                        NULL),
     IN_BOTH_PRECISIONS("LAPACKE_", LAPACK_STEMS, "_work _work64_ _work_64",

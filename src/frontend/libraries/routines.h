@@ -6,6 +6,8 @@
 //   adapter  `like_STEM` takes the place of each call to a routine, and is differentiated as it is
 //   core     starts by describing its arrays with `adc_array`, and then calls the library
 //   rule     `CORE_tangent` and `CORE_reverse` give the derivatives of a core
+//
+// A helper that passes a struct is always inlined, and one that is `noinline` never is.
 #ifndef ADC_FRONTEND_LIBRARIES_ROUTINES_H
 #define ADC_FRONTEND_LIBRARIES_ROUTINES_H
 

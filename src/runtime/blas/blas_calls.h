@@ -6,6 +6,7 @@
 
 #ifdef CBLAS
 #define BLAS(name) PASTE(cblas_, LETTER, name, BLAS_SUFFIX)
+#define AMAX PASTE(cblas_i, LETTER, amax, BLAS_SUFFIX)
 #define FLAG int
 #define INTEGER integer
 #define SCALAR real
@@ -17,6 +18,7 @@
 typedef int flag;
 #else
 #define BLAS(name) PASTE(, LETTER, name, BLAS_SUFFIX)
+#define AMAX PASTE(i, LETTER, amax, BLAS_SUFFIX)
 #define FLAG const char *
 #define INTEGER const integer *
 #define SCALAR const real *
@@ -29,7 +31,8 @@ typedef char flag;
 #endif
 
 // A program that only names LAPACK to the linker still loads the BLAS beneath it, which a weak
-// reference finds. Where that fails, algebra.h has plain loops.
+// reference finds. Where that fails, the cores that LAPACK's rules need fall back on plain loops.
+// Those rules pass only positive increments, a beta of 1, and to trmm and trsm an alpha of 1.
 #if defined WEAK_BLAS && defined __ELF__
 #define EXTERN __attribute__((weak))
 #define HAS(name) (WEAK_BLAS && BLAS(name) != NULL)
@@ -39,6 +42,12 @@ typedef char flag;
 #else
 #define EXTERN
 #define HAS(name) true
+#endif
+
+#ifdef WEAK_BLAS
+#define UNLESS_MISSING(name, loops) if (!HAS(name)) loops; else
+#else
+#define UNLESS_MISSING(name, loops)
 #endif
 
 // ---- Vectors ----
@@ -71,10 +80,20 @@ static real like_asum(INTEGER n, const real *x, INTEGER incx) {
     return asum(TAKE(n), x, TAKE(incx));
 }
 
+integer AMAX(INTEGER n, const real *x, INTEGER incx);
+static integer amax(integer n, const real *x, integer incx) {
+    adc_array(x, n, 1, incx);
+    return AMAX(GIVE(n), x, GIVE(incx));
+}
+static integer like_amax(INTEGER n, const real *x, INTEGER incx) {
+    return amax(TAKE(n), x, TAKE(incx));
+}
+
 EXTERN void BLAS(axpy)(INTEGER n, SCALAR alpha, const real *x, INTEGER incx, real *y, INTEGER incy);
 static void axpy(integer n, real alpha, const real *x, integer incx, real *y, integer incy) {
     adc_array(x, n, 1, incx);
     adc_array(y, n, 1, incy);
+    UNLESS_MISSING(axpy, axpy_by_loops(n, alpha, x, incx, y, incy))
     BLAS(axpy)(GIVE(n), GIVE(alpha), x, GIVE(incx), y, GIVE(incy));
 }
 // adc takes it that a core changes no array that it only reads, so x += alpha x has its own.
@@ -214,6 +233,9 @@ static void gemm(int layout, flag transa, flag transb, integer m, integer n, int
     COVERS_OPERAND(a, layout, transa, m, k, lda);
     COVERS_OPERAND(b, layout, transb, k, n, ldb);
     COVERS(c, layout, m, n, ldc);
+    UNLESS_MISSING(gemm, multiply_by_loops(alpha, located(operand(layout, transa, m, k), a, lda),
+                                           located(operand(layout, transb, k, n), b, ldb),
+                                           located(matrix(layout, m, n), c, ldc)))
     BLAS(gemm)(WITH_LAYOUT(layout, GIVE(transa), GIVE(transb), GIVE(m), GIVE(n), GIVE(k),
                            GIVE(alpha), a, GIVE(lda), b, GIVE(ldb), GIVE(beta), c, GIVE(ldc))
                    LENGTHS(1, 1));
@@ -234,6 +256,7 @@ static void symm(int layout, flag side, flag uplo, integer m, integer n, real al
     adc_array(a, is_left(side) ? m : n, is_left(side) ? m : n, lda);
     COVERS(b, layout, m, n, ldb);
     COVERS(c, layout, m, n, ldc);
+    UNLESS_MISSING(symm, symm_by_loops(layout, side, uplo, m, n, alpha, a, lda, b, ldb, c, ldc))
     BLAS(symm)(WITH_LAYOUT(layout, GIVE(side), GIVE(uplo), GIVE(m), GIVE(n), GIVE(alpha), a,
                            GIVE(lda), b, GIVE(ldb), GIVE(beta), c, GIVE(ldc)) LENGTHS(1, 1));
 }
@@ -268,6 +291,8 @@ static void trmm(int layout, flag side, flag uplo, flag trans, flag diag, intege
                  real alpha, const real *a, integer lda, real *b, integer ldb) {
     adc_array(a, is_left(side) ? m : n, is_left(side) ? m : n, lda);
     COVERS(b, layout, m, n, ldb);
+    UNLESS_MISSING(trmm,
+                   trmm_by_loops(false, layout, side, uplo, trans, diag, m, n, a, lda, b, ldb))
     BLAS(trmm)(WITH_LAYOUT(layout, GIVE(side), GIVE(uplo), GIVE(trans), GIVE(diag), GIVE(m),
                            GIVE(n), GIVE(alpha), a, GIVE(lda), b, GIVE(ldb)) LENGTHS(1, 1, 1, 1));
 }
@@ -285,6 +310,7 @@ static void trsm(int layout, flag side, flag uplo, flag trans, flag diag, intege
                  real alpha, const real *a, integer lda, real *b, integer ldb) {
     adc_array(a, is_left(side) ? m : n, is_left(side) ? m : n, lda);
     COVERS(b, layout, m, n, ldb);
+    UNLESS_MISSING(trsm, trmm_by_loops(true, layout, side, uplo, trans, diag, m, n, a, lda, b, ldb))
     BLAS(trsm)(WITH_LAYOUT(layout, GIVE(side), GIVE(uplo), GIVE(trans), GIVE(diag), GIVE(m),
                            GIVE(n), GIVE(alpha), a, GIVE(lda), b, GIVE(ldb)) LENGTHS(1, 1, 1, 1));
 }

@@ -82,15 +82,24 @@ static void potrf_reverse(int layout, char uplo, integer n, NEW_ARRAY(a), SHADOW
 static View unit_lower(View a) { return part_of(a, LOWER, true); }
 static View upper(View a) { return part_of(a, UPPER, false); }
 
-// a = P a, or a = P' a.
-static void permute(bool is_inverse, integer count, const integer *ipiv, View a) {
-    for (integer j = 0; j < a.columns; j++)
+SHARED void swap_rows(bool is_inverse, integer count, const integer *ipiv, integer n, real *a,
+                      integer a_down, integer a_along) {
+    for (integer j = 0; j < n; j++)
         for (integer step = 0; step < count; step++) {
             integer i = is_inverse ? count - 1 - step : step;
-            real *p = cell(a, i, j), *q = cell(a, ipiv[i] - 1, j), kept = *p;
+            real *column = a + (ptrdiff_t)j * a_along;
+            real *p = column + (ptrdiff_t)i * a_down,
+                 *q = column + (ptrdiff_t)(ipiv[i] - 1) * a_down;
+            real kept = *p;
             *p = *q;
             *q = kept;
         }
+}
+
+// a = P a, or a = P' a, where P is the first `count` swaps.
+static void permute(bool is_inverse, integer count, const integer *ipiv, View a) {
+    if (count > 0)
+        swap_rows(is_inverse, count, ipiv, a.columns, a.data, down(a), along(a));
 }
 
 // The last split of a matrix that is not square, which has a block below it or one on its right.

@@ -38,16 +38,15 @@
 
 // y += alpha a x
 static void multiply_vector(real alpha, View a, View x, View y) {
-    View stored = transposed_if(a.is_by_rows, a);
-    gemv(COLUMN_MAJOR, trans_flag(a.is_by_rows), stored.rows, stored.columns, alpha, a.data,
-         a.stride, lowest(x), increment(x), 1, lowest(y), increment(y));
+    gemv(COLUMN_MAJOR, trans_flag(a.is_by_rows), stored(a).rows, stored(a).columns, alpha, a.data,
+         a.stride, x.data, x.stride, 1, y.data, y.stride);
 }
 
 // a += alpha x y'
 static void multiply_outer(real alpha, View x, View y, View a) {
     View column = a.is_by_rows ? y : x, row = a.is_by_rows ? x : y;
-    ger(COLUMN_MAJOR, column.rows, row.rows, alpha, lowest(column), increment(column), lowest(row),
-        increment(row), a.data, a.stride);
+    ger(COLUMN_MAJOR, column.rows, row.rows, alpha, column.data, column.stride, row.data,
+        row.stride, a.data, a.stride);
 }
 
 // With an empty matrix, gemv does not even scale y.
@@ -163,11 +162,6 @@ static void symv_reverse(int layout, flag uplo, integer n, real alpha, real *d_a
     if (d_alpha)
         ALPHA_REVERSE(multiply_symmetric, IN(A, a), IN(X, x), IN(X, d_y));
     SCALE_REVERSE(X, y);
-}
-
-// B A is the transpose of A' B', so a matrix on the right is one on the left of the transposes.
-static View beside(int layout, flag side, integer m, integer n) {
-    return transposed_if(!is_left(side), matrix(layout, m, n));
 }
 
 static void symm_tangent(int layout, flag side, flag uplo, integer m, integer n, real alpha,

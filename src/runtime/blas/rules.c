@@ -33,6 +33,7 @@
 // clang-format off: each uses those before it.
 #include "flags.h"
 #include "view.h"
+#include "loops.h"
 #include "blas_calls.h"
 #include "algebra.h"
 #include "vectors.h"

@@ -3,11 +3,6 @@
 #define NEW_ARRAY(a) const real *new_##a, integer new_##a##_stride
 #define SHADOW(a) real *d_##a, integer d_##a##_stride
 
-// A on the left of B, as `beside` has it.
-static View left_factor(int layout, flag side, flag uplo, flag trans, flag diag, View b) {
-    return transposed_if(!is_left(side), triangular_operand(layout, uplo, trans, diag, b.rows));
-}
-
 // ---- trmv and trmm: B = alpha A B ----
 
 static void trmv_tangent(int layout, flag uplo, flag trans, flag diag, integer n, ARRAY(a),
@@ -22,7 +17,7 @@ static void trmv_reverse(int layout, flag uplo, flag trans, flag diag, integer n
                          ARRAY(x)) {
     View A = triangular_operand(layout, uplo, trans, diag, n), X = vector(n);
     if (d_a)
-        add_outer_product(1, IN(X, d_x), IN(X, x), IN(A, d_a));
+        multiply_into_triangle(1, IN(X, d_x), IN(X, x), IN(A, d_a));
     apply(transposed(IN(A, a)), IN(X, d_x));
 }
 
@@ -86,7 +81,7 @@ static void trsv_reverse(int layout, flag uplo, flag trans, flag diag, integer n
     View A = triangular_operand(layout, uplo, trans, diag, n), X = vector(n);
     solve(transposed(IN(A, a)), IN(X, d_x));
     if (d_a)
-        add_outer_product(-1, IN(X, d_x), IN(X, new_x), IN(A, d_a));
+        multiply_into_triangle(-1, IN(X, d_x), IN(X, new_x), IN(A, d_a));
 }
 
 static void trsm_tangent(int layout, flag side, flag uplo, flag trans, flag diag, integer m,

@@ -57,6 +57,11 @@ static void asum_reverse(integer n, const real *x, integer x_stride, real *d_x, 
             *cell(IN(vector(n), d_x), i, 0) += sign(*cell(IN(vector(n), x), i, 0)) * d_return;
 }
 
+// ---- amax: a position, which has no derivative ----
+
+static void amax_tangent(void) {}
+static void amax_reverse(void) {}
+
 // ---- axpy: y += alpha x ----
 
 static void axpy_tangent(integer n, real alpha, const real *d_alpha, const real *x,

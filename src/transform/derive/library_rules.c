@@ -5,10 +5,43 @@
 #include "analysis/calls/shadow_needs.h"
 #include "ir/clone.h"
 #include "opt/passes.h"
+#include "opt/pipeline.h"
 #include "transform/derive/overrides.h"
 #include "transform/derive/signature.h"
 
 #include <string.h>
+
+// ---- Helpers ----
+
+static bool calls_with_struct(const Op *op) {
+    const Function *callee = op->code == OP_CALL ? op_callee(op) : NULL;
+    if (!callee || callee->origin != ORIGIN_RUNTIME || !callee->signature)
+        return false;
+    FOR_EACH (const Type *const, parameter, callee->signature->parameters)
+        if (is_aggregate(*parameter))
+            return true;
+    return is_aggregate(callee->signature->element);
+}
+
+// A second derivative would otherwise merge the arrays that such a helper is given, and take the
+// constant ones to be written.
+static void inline_struct_helpers(Module *module, Function *function) {
+    static const MemoTable done = {sizeof(bool)};
+    bool *is_done = side_record(module, &done, function);
+    if (*is_done)
+        return;
+    *is_done = true;
+    OpList calls = region_ops_with(module->context, function->body, OP_CALL);
+    FOR_EACH (Op *const, call, calls) {
+        Function *callee = op_callee(*call);
+        if (callee && callee->origin == ORIGIN_RUNTIME)
+            inline_struct_helpers(module, callee);
+        if (calls_with_struct(*call))
+            inline_call(module, *call);
+    }
+    if (calls.count)
+        prepare_function(module, function, OPTIMIZE_PLAIN);
+}
 
 // ---- Cores ----
 
@@ -66,6 +99,9 @@ static const CallModel *model_of_core(Context *context, const Function *core,
 }
 
 void set_library_rules(Module *module, Function *core, Function *tangent, Function *reverse) {
+    inline_struct_helpers(module, core);
+    inline_struct_helpers(module, tangent);
+    inline_struct_helpers(module, reverse);
     core->derivation = DERIVE_BY_RULE;
     core->rules = NEW(module->context, Rules);
     core->model = model_of_core(module->context, core, reverse);

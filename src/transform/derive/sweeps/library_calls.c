@@ -11,6 +11,7 @@
 // An array is copied only if the rule still uses it once it is specialised, and it changes before
 // the rule runs.
 #include "analysis/calls/model.h"
+#include "ir/clone.h"
 #include "transform/derive/library_rules.h"
 #include "transform/derive/rule_variants.h"
 #include "transform/derive/sweeps/directions.h"
@@ -68,6 +69,35 @@ static Presence presence_of(const LibraryCall *site, RuleWish wish) {
     return shadow_is_certain(activity, operand) ? PRESENCE_CERTAIN : PRESENCE_UNKNOWN;
 }
 
+// Flags are nearly always constants, and most of a rule's tests then fold.
+static Function *with_known_integers(const LibraryCall *site) {
+    static const MemoTable variants = {sizeof(Function *)};
+    const Sweep *sweep = site->sweep;
+    MemoKey key = {0};
+    ValueList known = {0};
+    PUSH(sweep->context, key, (uintptr_t)site->rule);
+    FOR_EACH (Value *const, parameter, site->rule->body->arguments) {
+        RuleWish wish = wish_of(site, *parameter);
+        Value *operand = op_operand(site->call, wish.position);
+        bool is_known = operand->kind == VALUE_INTEGER && is_integer(operand->type);
+        PUSH(sweep->context, known, is_known ? operand : NULL);
+        PUSH(sweep->context, key, is_known);
+        PUSH(sweep->context, key, is_known ? (uintptr_t)operand->integer : 0);
+    }
+    Function **variant = (Function **)memo_record(sweep->logic->memo, &variants, key);
+    if (*variant)
+        return *variant;
+    *variant = clone_function(sweep->module, site->rule, site->rule->name);
+    (*variant)->origin = site->rule->origin;
+    FOR_EACH (Value *const, parameter, (*variant)->body->arguments) {
+        const Value *integer = known.items[(*parameter)->position];
+        if (integer)
+            ir_replace_uses(*parameter,
+                            ir_integer(sweep->module, (*parameter)->type, integer->integer));
+    }
+    return *variant;
+}
+
 static LibraryCall library_call(Sweep *sweep, const Op *call) {
     const LibraryRules *rules = library_rules_of(sweep->module, op_callee(call));
     LibraryCall site = {sweep, call,
@@ -75,7 +105,7 @@ static LibraryCall library_call(Sweep *sweep, const Op *call) {
     PresenceList presences = {0};
     FOR_EACH (Value *const, parameter, site.rule->body->arguments)
         PUSH(sweep->context, presences, presence_of(&site, wish_of(&site, *parameter)));
-    site.variant = logic_rule_variant(sweep->logic, site.rule, presences);
+    site.variant = logic_rule_variant(sweep->logic, with_known_integers(&site), presences);
     return site;
 }
 
