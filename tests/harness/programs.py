@@ -8,7 +8,8 @@ to run first, in a copy of the folder:
 
 Then all the C files there are linked, except the inputs of --embed and of expand, and the program
 must exit 0. It declares what it calls; each generated header is forced into it, so a prototype that
-differs is an error. Headers must also compile alone, as C and as C++.
+differs is an error. Headers must also compile alone, as C and as C++. A line such as
+`// link: -lopenblas` names libraries.
 """
 import re
 import shlex
@@ -65,8 +66,9 @@ def build(main, commands, compiler, folder):
         objects.append(source + ".o")
         tools.must_run(compiler, *tools.CHECKED, *tools.WARNINGS, *openmp, *includes, *forced, "-c", source,
                        "-o", objects[-1], cwd=folder)
-    tools.must_run(compiler, *tools.CHECKED, *tools.LINK_QUICKLY, *openmp, *objects, "-lm", "-o",
-                   "program", cwd=folder)
+    libraries = [word for key, text in tools.directives(main) if key == "link" for word in text.split()]
+    tools.must_run(compiler, *tools.CHECKED, *tools.LINK_QUICKLY, *openmp, *objects, *libraries, "-lm",
+                   "-o", "program", cwd=folder)
 
 
 def check(test, adc, scratch):

@@ -1,0 +1,29 @@
+"""The table of BLAS and LAPACK calls in the other spellings, precisions, orders and libraries."""
+import blas_table
+from blas_table import OPENBLAS
+
+CHECKED = ["-fsanitize=address,undefined", "-fno-sanitize-recover=all"]
+
+
+class Spellings(blas_table.BlasTest):
+    def test_second_order(self):
+        self.generate("SECOND_ORDER", options=["--verify"])
+        self.assertGreater(self.run_table(OPENBLAS), 10000)
+
+    def test_fortran_in_single_precision(self):
+        self.generate("FORTRAN", "SINGLE")
+        self.assertGreater(self.run_table(["-llapack", "-lblas"], *CHECKED), 5000)
+
+    def test_workspaces_and_two_directions(self):
+        self.generate("WORK", "WIDTH=2", options=["--width", "2"])
+        self.assertGreater(self.run_table(OPENBLAS), 10000)
+
+    def test_a_library_that_has_only_cblas(self):
+        self.generate("ONLY_BLAS", options=["-O0"])
+        self.assertGreater(self.run_table(["-lgslcblas"]), 10000)
+
+    def test_a_program_that_links_only_lapack(self):
+        self.generate("ONLY_LAPACK", "SECOND_ORDER")
+        self.assertGreater(self.run_table(["-llapacke"]), 200)
+        hidden = [f"-Dd{stem}_=missing_{stem}" for stem in "axpy gemm symm trmv trsv trmm trsm".split()]
+        self.assertGreater(self.run_table(["-llapacke"], *hidden), 200)
