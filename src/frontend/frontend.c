@@ -90,6 +90,7 @@ static void read_inputs(void *state) {
     program->module->files_read = file_table_paths(&program->files);
     add_response_files(program->module, reading->inputs);
     read_routine_rules(program);
+    read_library_rules(program);
     if (reading->directives->index_spelling)
         reading->directives->index_type =
             read_index_type(program, reading->directives->index_spelling);
