@@ -5,7 +5,7 @@ set(harness ${CMAKE_CURRENT_SOURCE_DIR}/harness)
 
 # These run only with -C Full, so that the rest take under ten minutes on two cores.
 string(JOIN "|" slow_tests
-       "cli/(checking|limits|threads|messages)" "programs/(higher_order|tracing)" "builds/cmake_functions"
+       "cli/(checking|checking_forms|limits|threads|messages)" "programs/(higher_order|tracing)" "builds/cmake_functions"
        "cases/(segments_callers_memory|shortcut_chain_before_long_formula)"
        "intrinsics/avx512" "intrinsics/neon" "threads/(tiles|rows|exits|wavefronts)" "gpu/(device_functions|math_table|narrow_formats)"
        "opencl/(range|kink)_.*" "(cuda|hip)/(kernels|rows)_main")
@@ -29,6 +29,7 @@ endfunction()
 add_tests(cases cases/*.c ${harness}/cases.py)
 add_tests(programs programs/[a-z]* ${harness}/programs.py)
 add_tests(examples ${PROJECT_SOURCE_DIR}/examples/*_main.c ${harness}/programs.py)
+add_tests(examples ${PROJECT_SOURCE_DIR}/examples/sparse/*_main.c ${harness}/programs.py)
 add_tests(kernels ${PROJECT_SOURCE_DIR}/examples/kernels/*.c ${harness}/kernels.py)
 add_tests(routines ${PROJECT_SOURCE_DIR}/examples/routines/*.c ${harness}/kernels.py)
 add_tests(mpi mpi/*_main.c ${harness}/mpi.py)

@@ -125,6 +125,7 @@ typedef struct {
     bool embed;
     bool strong_zero;
     bool runtime_activity;
+    AdcStrings also;
     bool json;
     bool explain;
     bool verify;

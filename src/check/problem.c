@@ -17,6 +17,7 @@ void validate_check(Context *context, const AdcRequest *request) {
             !is_narrower(truncation.rounding.format, format_named("f64")))
             fail(context, nowhere, "the precision report is of op mode, in formats below f64");
     }
+    validate_forms(context, request);
     parse_settings(context, request);
 }
 
@@ -143,12 +144,12 @@ FunctionList generate_problem(Compilation *compilation) {
     CheckPlan *plan = compilation->state;
     Logic *logic = compilation->logic;
     Function *entry = compilation->entry;
-    StringList scratch = scratch_parameters(compilation);
+
     require_no_mpi(logic->module, entry);
     Context *context = plan->context;
     CheckProblem problem = {.plan = plan, .context = context, .logic = logic, .entry = entry};
     plan->definitions = (Text){.context = context};
-    Derivative asked = describe_derivative(logic->module, plan->request, entry, scratch);
+    Derivative asked = describe_checked(compilation);
     problem.derivative = *with_global_shadows(logic->module, &asked);
     const Activity *activity = find_activity(&problem);
     problem.precision = activity ? narrowest_active_float(activity) : (int64_t)sizeof(float);
@@ -157,15 +158,16 @@ FunctionList generate_problem(Compilation *compilation) {
     const char *bind = add_globals_thunk(&problem);
     const char *members =
         activity ? write_derivatives(&problem, activity) : write_precision(&problem);
+    const char *forms = write_forms(&problem, compilation);
     const char *original = add_original_thunk(&problem);
     drop_repeated_diagnostics(context);
 
     const char *name = new_name(plan, "problem");
     text_format(&plan->definitions,
                 "static const Problem %s = {%s, %s, sizeof %s / sizeof *%s, %d,\n"
-                "    %s, %s, %s};\n\n",
+                "    %s, %s, %s%s};\n\n",
                 name, c_string(context, entry->name), roots, roots, roots, (int)problem.precision,
-                bind, original, members);
+                bind, original, members, forms);
     WrittenProblem written = {name, text_string(&plan->definitions), LAST(problem.exported)};
     PUSH(context, plan->problems, written);
     return problem.exported;

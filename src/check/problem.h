@@ -59,6 +59,14 @@ const char *c_string(Context *context, const char *text); // A literal, whatever
 const char *add_checked_derivative(CheckProblem *problem, Derivative derivative, AdcCommand command,
                                    const char *loss);
 
+// ---- forms.c ----
+
+void validate_forms(Context *context, const AdcRequest *request);
+// Where a matrix is checked, all the derivatives take its inputs and outputs.
+Derivative describe_checked(const Compilation *compilation);
+// Gives the problem's members for --also and --sparse, as designated initialisers after a comma.
+const char *write_forms(CheckProblem *problem, const Compilation *compilation);
+
 // ---- precision.c ----
 
 // Gives the problem's member for the precision report, as a designated initialiser.
@@ -85,6 +93,7 @@ const char *add_plain_thunk(CheckProblem *problem,
 const char *add_original_thunk(CheckProblem *problem);
 const char *add_derivative_thunk(CheckProblem *problem, Function *callee,
                                  const Derivative *derivative);
+const char *add_pattern_thunk(CheckProblem *problem, Function *callee);
 const char *add_length_thunk(CheckProblem *problem, Function *length);
 const char *add_globals_thunk(CheckProblem *problem);
 const char *add_address_thunk(CheckProblem *problem, Function *function);

@@ -29,6 +29,7 @@ typedef struct {
     int64_t offset;
     const Enclosing *enclosing;
     const Member *member; // Null unless it lies on the path of an option.
+    int primal;           // The number of the parameter, global or named member that it lies in.
     bool is_input, is_output, is_scratch;
     bool is_writable;
     bool has_value; // It is the result, or an initialised global.
@@ -93,6 +94,7 @@ static Part on_path(const Shaper *shaper, Part part, const Member *member) {
     PrimalList primals = list_primals(shaper->context, &problem->derivative);
     FOR_EACH (const Primal, primal, primals)
         if (primal->owner && primal->member == member) {
+            part.primal = primal->number;
             part.is_input = primal->is_input;
             part.is_output = primal->is_output;
         }
@@ -114,11 +116,11 @@ static const char *write_number(Shaper *shaper, Part part) {
     const char *source =
         setting ? format(context, "&%s", write_setting(shaper, setting, part.type)) : "NULL";
     return define_shape(shaper, part, is_real ? "FLOAT" : "INTEGER",
-                        format(context, "0%s%s%s%s, %s", is_input ? " | IS_INPUT" : "",
+                        format(context, "0%s%s%s%s, %s, %d", is_input ? " | IS_INPUT" : "",
                                is_output ? " | IS_OUTPUT" : "",
                                part.is_writable && !part.is_scratch ? " | IS_OBSERVED" : "",
-                               is_real && !setting && !part.has_value ? " | IS_DRAWN" : "",
-                               source));
+                               is_real && !setting && !part.has_value ? " | IS_DRAWN" : "", source,
+                               part.primal));
 }
 
 // ---- Arrays and pointers ----
@@ -315,6 +317,7 @@ static const char *write_shape(Shaper *shaper, Part part) {
 
 static void write_root(Shaper *shaper, Text *roots, Part part) {
     part.name = part.route;
+    part.primal = part.primal ? part.primal : shaper->root_names.count;
     PUSH(shaper->context, shaper->root_names, part.name);
     const char *shape = write_shape(shaper, part);
     text_format(roots, "&%s, ", shape ? shape : define_shape(shaper, part, "RECORD", "0"));

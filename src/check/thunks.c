@@ -4,6 +4,8 @@
 // numbers. The program calls those roots. As thunks are IR, the emitter sees to their types and
 // names.
 #include "check/problem.h"
+#include "driver/modes/modes.h"
+#include "runtime/check/tables.h"
 #include "transform/derive/overrides.h"
 
 typedef struct {
@@ -42,6 +44,27 @@ static Value *table_entry(Builder *b, Value *table, int root) {
 static Value *root_address(Builder *b, Value *table, int root, const Type *type) {
     Value *address = ir_load(b, table_entry(b, table, root));
     return ir_convert(b, address, type_pointer(b->module->types, type->plain));
+}
+
+// The part of the second array that holds a set, or for SET_COUNT the slots.
+static Value *table_of(Thunk *thunk, RootSet set) {
+    const CheckProblem *problem = thunk->problem;
+    int roots = 1 + problem->derivative.parameters.count + problem->derivative.globals.count +
+                problem->set_globals.count;
+    return set ? table_entry(&thunk->draft.b, thunk->shadows, (int)set * roots) : thunk->shadows;
+}
+
+static Value *table_for(Thunk *thunk, const Parameter *parameter) {
+    static const RootSet sets[PARAMETER_KIND_COUNT] = {
+        [PARAMETER_DIRECTION] = SET_DIRECTIONS, [PARAMETER_PRODUCT] = SET_PRODUCTS};
+    return parameter->kind == PARAMETER_PRIMAL ? thunk->primals
+                                               : table_of(thunk, sets[parameter->kind]);
+}
+
+static Value *slot_for(Thunk *thunk, ParameterKind kind) {
+    static const MatrixSlot slots[PARAMETER_KIND_COUNT] = {
+        [PARAMETER_GRADIENT] = SLOT_GRADIENT, [PARAMETER_PATTERN] = SLOT_PATTERN};
+    return table_entry(&thunk->draft.b, table_of(thunk, SET_COUNT), slots[kind]);
 }
 
 // ---- Calls ----
@@ -123,12 +146,13 @@ static Value *instances_of(Thunk *thunk, const Member *member) {
 }
 
 // Moves `b` into a loop over each array that the member lies in.
-static Value *member_shadow(Thunk *thunk, Builder *b, int root, const Member *member) {
+static Value *member_shadow(Thunk *thunk, Builder *b, const Parameter *shadow,
+                            const Member *member) {
     const Member *parent = member->parent;
     if (!parent)
-        return root_address(b, thunk->shadows, root,
+        return root_address(b, table_for(thunk, shadow), shadow->primal->owner,
                             member->is_by_value ? member->element : member->type);
-    Value *address = member_shadow(thunk, b, root, parent);
+    Value *address = member_shadow(thunk, b, shadow, parent);
     if (is_pointer(parent->type) && !parent->is_by_value)
         address = ir_load(b, address);
     address = ir_cast_pointer(b, address, parent->element->plain);
@@ -140,10 +164,10 @@ static Value *member_shadow(Thunk *thunk, Builder *b, int root, const Member *me
     return member->field ? ir_field(b, address, member->field) : address;
 }
 
-static void move_dense(Thunk *thunk, const Primal *primal, Value *dense, bool is_to_dense) {
+static void move_dense(Thunk *thunk, const Parameter *shadow, Value *dense, bool is_to_dense) {
     Builder b = thunk->draft.b;
     Value *next = ir_variable_with(&b, dense->type, dense, "next");
-    Value *cell = member_shadow(thunk, &b, primal->owner, primal->member);
+    Value *cell = member_shadow(thunk, &b, shadow, shadow->primal->member);
     Value *place = ir_load(&b, next);
     ir_copy(&b, is_to_dense ? place : cell, is_to_dense ? cell : place);
     ir_store(&b, next, ir_index(&b, place, ir_size(b.module, 1)));
@@ -156,9 +180,9 @@ static Value *pass_member(Thunk *thunk, const Parameter *shadow, Value *tape) {
     Value *dense = NULL, *value = NULL;
     if (is_repeated(member)) {
         value = dense = ir_take(b, tape, member->type->plain, instances_of(thunk, member));
-        move_dense(thunk, shadow->primal, dense, true);
+        move_dense(thunk, shadow, dense, true);
     } else {
-        value = member_shadow(thunk, b, shadow->primal->owner, member);
+        value = member_shadow(thunk, b, shadow, member);
         if (is_pointer(member->type) || is_float(shadow->type))
             value = ir_load(b, value);
     }
@@ -168,31 +192,80 @@ static Value *pass_member(Thunk *thunk, const Parameter *shadow, Value *tape) {
     return dense;
 }
 
+// Gives a dense array, or else null.
+static Value *pass_parameter(Thunk *thunk, const Parameter *parameter, Value *tape) {
+    const Primal *primal = parameter->primal;
+    if (primal->owner)
+        return pass_member(thunk, parameter, tape);
+    bool is_array_weight = parameter->kind == PARAMETER_WEIGHT && !is_pointer(primal->declared) &&
+                           is_pointer(parameter->type);
+    if (parameter->kind >= PARAMETER_TAPE)
+        PUSH(thunk->problem->context, thunk->arguments,
+             ir_load(&thunk->draft.b, slot_for(thunk, parameter->kind)));
+    else
+        (parameter->is_by_address || is_array_weight ? pass_root_address : pass_root)(
+            thunk, table_for(thunk, parameter), primal->number, primal->declared);
+    return NULL;
+}
+
+// The globals of hvp's own are not bound to roots, but copied.
+static void move_globals(Thunk *thunk, ParameterList globals, bool is_to_globals) {
+    Builder *b = &thunk->draft.b;
+    FOR_EACH (const Parameter, parameter, globals) {
+        if (parameter->kind == PARAMETER_SHADOW)
+            continue;
+        const Global *input = parameter->primal->global;
+        const char *prefix = parameter->kind == PARAMETER_DIRECTION ? "v" : "hv";
+        Value *global = ir_global_address(b->module, export_shadow(b->module, input, prefix, 1));
+        Value *root = root_address(b, table_for(thunk, parameter), parameter->primal->number,
+                                   global->type->element);
+        ir_copy(b, is_to_globals ? global : root, is_to_globals ? root : global);
+    }
+}
+
+// Each pointer is converted to the type that the callee takes.
+static Op *call_converting(Thunk *thunk, Function *callee) {
+    TypeList types = callee->signature->parameters;
+    Value **argument = thunk->arguments.items + thunk->arguments.count - types.count;
+    for (int i = 0; i < types.count; i++)
+        if (is_pointer(types.items[i]))
+            argument[i] = ir_convert(&thunk->draft.b, argument[i], types.items[i]->plain);
+    return ir_call(&thunk->draft.b, callee, thunk->arguments);
+}
+
 const char *add_derivative_thunk(CheckProblem *problem, Function *callee,
                                  const Derivative *derivative) {
     Thunk thunk = thunk_new(problem, TYPE_VOID);
     Builder *b = &thunk.draft.b;
     Signature signature = signature_of(b->module, derivative, PASS_WHOLE);
-    Value **dense = NEW_ARRAY(problem->context, Value *, signature.primals.count);
+    ParameterList parameters = signature.parameters;
+    Value **dense = NEW_ARRAY(problem->context, Value *, parameters.count);
     Value *tape = ir_new_tape(b, "dense");
     pass_primals(&thunk);
     thunk.parameters = thunk.arguments;
     thunk.arguments = (ValueList){0};
     pass_result_buffer(&thunk);
-    FOR_EACH (const Parameter, parameter, signature.parameters) {
-        Value *table = parameter->kind == PARAMETER_PRIMAL ? thunk.primals : thunk.shadows;
-        if (parameter->primal->owner)
-            dense[parameter->primal->number] = pass_member(&thunk, parameter, tape);
-        else
-            (parameter->is_by_address ? pass_root_address : pass_root)(
-                &thunk, table, parameter->primal->number, parameter->primal->declared);
-    }
-    const Op *call = ir_call(b, callee, thunk.arguments);
-    FOR_EACH (const Primal, primal, signature.primals)
-        if (dense[primal->number])
-            move_dense(&thunk, primal, dense[primal->number], false);
+    for (int i = 0; i < parameters.count; i++)
+        dense[i] = pass_parameter(&thunk, &parameters.items[i], tape);
+    move_globals(&thunk, signature.globals, true);
+    const Op *call = call_converting(&thunk, callee);
+    move_globals(&thunk, signature.globals, false);
+    for (int i = 0; i < parameters.count; i++)
+        if (dense[i])
+            move_dense(&thunk, &parameters.items[i], dense[i], false);
     ir_op(b, OP_TAPE_DESTROY, 1, &tape);
     return finish_call(&thunk, call);
+}
+
+const char *add_pattern_thunk(CheckProblem *problem, Function *callee) {
+    Thunk thunk = thunk_new(problem, TYPE_VOID);
+    TypeList parameters = problem->entry->signature->parameters;
+    for (int i = 0; i < parameters.count; i++)
+        pass_root(&thunk, thunk.primals, 1 + i, parameters.items[i]);
+    Value *pattern = op_result(call_converting(&thunk, callee));
+    Value *slot = slot_for(&thunk, PARAMETER_PATTERN);
+    ir_store(&thunk.draft.b, slot, ir_convert(&thunk.draft.b, pattern, slot->type->element));
+    return finish_thunk(&thunk, NULL);
 }
 
 const char *add_length_thunk(CheckProblem *problem, Function *length) {

@@ -111,7 +111,7 @@ static const char *build_program(const Build *build) {
 }
 
 static CheckOutcome build_and_run(const Build *build) {
-    static const char *const names[] = {"report", "diagnostics", "call_log"};
+    static const char *const names[] = {"report", "diagnostics", "picture", "call_log"};
     StringList words = {0};
     PUSH(build->context, words, build_program(build));
     for (int i = 0; i < COUNT_OF(names); i++)
@@ -121,6 +121,7 @@ static CheckOutcome build_and_run(const Build *build) {
     run_step(build, words, "the check stopped while it made the arguments");
     CheckOutcome outcome = {.report = read_workshop_file(build->workshop, names[0])};
     outcome.diagnostics = read_workshop_file(build->workshop, names[1]);
+    outcome.picture = read_workshop_file(build->workshop, names[2]);
     return outcome;
 }
 

@@ -33,6 +33,7 @@ const char *zsh_completion(Context *context);
 typedef struct {
     const char *report;      // The table, or JSON.
     const char *diagnostics; // Empty if every function passed.
+    const char *picture;     // Of the patterns, as SVG. Empty if none was made.
 } CheckOutcome;
 
 // Fails if the program cannot be built or run.

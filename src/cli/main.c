@@ -37,10 +37,10 @@ static void check_spares_inputs(Context *context, const char *output, AdcStrings
 }
 
 static void check_outputs(Context *context, const Options *options) {
-    static const char *const spellings[] = {"-o", "--header", "--signature", "--depfile"};
+    static const char *const spellings[] = {"-o", "--header", "--signature", "--depfile", "--draw"};
     const AdcRequest *request = &options->request;
     const char *const paths[] = {request->output_path, request->header_path,
-                                 request->signature_path, options->depfile};
+                                 request->signature_path, options->depfile, options->picture};
     for (int i = 0; i < COUNT_OF(paths); i++) {
         check_spares_inputs(context, paths[i], request->files);
         for (int j = 0; j < i; j++)
@@ -142,7 +142,9 @@ static void carry_out_check(void *state) {
     Invocation *program = state;
     Context *context = &program->context;
     CheckOutcome outcome = run_check(context, &program->result);
-    write_outputs(context, &(OutputFile){program->options.request.output_path, outcome.report}, 1);
+    const OutputFile files[] = {{program->options.request.output_path, outcome.report},
+                                {program->options.picture, outcome.picture}};
+    write_outputs(context, files, 1 + (program->options.picture && *outcome.picture));
     (void)fputs(outcome.diagnostics, stderr);
     if (*outcome.diagnostics)
         context_unwind(context);

@@ -108,6 +108,13 @@ static void set_direction(Parser *parser, const Option *option, const char *valu
     parser->options.request.direction = is_forward ? ADC_DIRECTION_FORWARD : ADC_DIRECTION_REVERSE;
 }
 
+static void set_picture(Parser *parser, const Option *option, const char *value) {
+    (void)option;
+    parser->options.picture = value;
+    if (!parser->options.request.sparse)
+        parser->options.request.sparse = ADC_CSR;
+}
+
 static void set_sparse(Parser *parser, const Option *option, const char *value) {
     bool is_by_rows = strcmp(value, "csr") == 0;
     if (!is_by_rows && strcmp(value, "csc") != 0)
@@ -260,6 +267,9 @@ static void add_other_options(Context *context, OptionList *table, Options *opti
     const Option rows[] = {
         {"--set", "X=1,2,3", "with check: an argument's value; other floats are drawn at random",
          .phrases = &request->settings},
+        {"--also", "NAMES", "with check: also check jacobian, hessian or hvp",
+         .names = &request->also},
+        {"--draw", "FILE", "with check: draw the sparse patterns as SVG", .apply = set_picture},
         {"--seed", "N", "with check: where the random numbers start", .apply = set_seed},
         {"--timeout", "SECONDS", "with check: how long one call may take (default: 10)",
          .apply = set_timeout},

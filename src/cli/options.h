@@ -8,6 +8,7 @@
 typedef struct {
     AdcRequest request;
     const char *depfile;
+    const char *picture;     // --draw
     const char *description; // The format that --describe asks for, or null.
     bool wants_help, wants_version;
     bool has_command; // It may be left out with those three.

@@ -202,6 +202,8 @@ void generate_each(Compilation *compilation);
 // The derivative that `request` asks of the entry in hand. Split passes are named after `name`.
 FunctionList derive_entry(const Compilation *compilation, const AdcRequest *request,
                           const char *name);
+FunctionList build_derivative(Logic *logic, const AdcRequest *request,
+                              const Derivative *derivative);
 FunctionList generate_derivative(Compilation *compilation);
 FunctionList generate_lowered(Compilation *compilation);
 FunctionList generate_stage(Compilation *compilation); // The function, as far as --stage says.

@@ -40,8 +40,8 @@ static FunctionList build_sparse_matrix(Logic *logic, const Derivative *derivati
 
 typedef Function *BuildForm(Logic *logic, const Derivative *derivative);
 
-static FunctionList build_derivative(Logic *logic, const AdcRequest *request,
-                                     const Derivative *derivative) {
+FunctionList build_derivative(Logic *logic, const AdcRequest *request,
+                              const Derivative *derivative) {
     static BuildForm *const builders[] = {[FORM_COMBINED] = build_tested,
                                           [FORM_HVP] = build_hvp,
                                           [FORM_JACOBIAN] = build_jacobian,

@@ -27,7 +27,7 @@ static void check_sparse(Context *context, const AdcRequest *request) {
     if (!request->sparse)
         return;
     if (!takes_option(request, "--sparse"))
-        fail(context, nowhere, "--sparse applies only to 'jacobian' and 'hessian'");
+        fail(context, nowhere, "--sparse applies only to 'jacobian', 'hessian' and 'check'");
     if (request->is_column_major)
         fail(context, nowhere, "--column-major is for a dense matrix; use --sparse csc alone");
     if (request->freestanding)

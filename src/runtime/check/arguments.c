@@ -172,15 +172,30 @@ static Stage stage_of(const Shape *pointer) {
 
 static void lay_out(Layout *layout, const Element *place);
 
+// Gives the element the addresses that lie `offset` bytes after those of `start`.
+static void place_after(Element *element, const Element *start, size_t offset) {
+    element->primal = start->primal + offset;
+    for (int set = 0; set < SET_COUNT; set++)
+        element->shadows[set] = start->shadows[set] + offset;
+}
+
+static Element new_blocks(Layout *layout, size_t size, const Element *pointer, bool is_written) {
+    Element start = {.primal = add_block(layout, size, pointer, is_written)};
+    for (int set = 0; set < SET_COUNT; set++)
+        start.shadows[set] = set == SET_SHADOWS || layout->arguments.problem->form_count
+                                 ? add_block(layout, size, pointer, false)
+                                 : start.shadows[SET_SHADOWS];
+    return start;
+}
+
 // `start` has the addresses of the first.
 static void lay_out_elements(Layout *layout, const Element *parent, const Element *start,
                              size_t count) {
     const Shape *shape = parent->shape->part;
     Element *elements = adc_allocate(count, sizeof *elements);
     for (size_t i = 0; i < count; i++) {
-        size_t offset = i * shape->size;
-        elements[i] = (Element){
-            parent, shape, i, parent->root, start->primal + offset, start->shadow + offset};
+        elements[i] = (Element){parent, shape, i, parent->root};
+        place_after(&elements[i], start, i * shape->size);
         lay_out(layout, &elements[i]);
     }
 }
@@ -188,8 +203,8 @@ static void lay_out_elements(Layout *layout, const Element *parent, const Elemen
 static void lay_out_members(Layout *layout, const Element *record) {
     for (const Shape *shape = record->shape->part; shape; shape = shape->next) {
         Element *member = adc_allocate(1, sizeof *member);
-        *member = (Element){record, shape, .root = record->root, record->primal + shape->offset,
-                            record->shadow + shape->offset};
+        *member = (Element){record, shape, .root = record->root};
+        place_after(member, record, shape->offset);
         lay_out(layout, member);
     }
 }
@@ -200,7 +215,8 @@ static void lay_out(Layout *layout, const Element *place) {
     if (shape->kind == SHAPE_POINTER)
         add_place(&layout->pointers[stage_of(shape)], place);
     else if (shape->kind == SHAPE_FUNCTION)
-        shape->bind(&(void *){place->primal}, &(void *){place->shadow});
+        for (int set = 0; set < SET_COUNT; set++)
+            shape->bind(&(void *){place->primal}, &(void *){place->shadows[set]});
     else if (shape->kind == SHAPE_ARRAY)
         lay_out_elements(layout, place, place, shape->count);
     else if (shape->kind == SHAPE_RECORD)
@@ -217,11 +233,11 @@ static void follow(Layout *layout, const Element *pointer) {
     size_t size = 0;
     if (__builtin_mul_overflow(count, shape->part->size, &size) || size > PTRDIFF_MAX)
         require_memory(NULL);
-    char *primal = add_block(layout, size, pointer, holds_observed(shape->part));
-    char *shadow = add_block(layout, size, pointer, false);
-    memcpy(pointer->primal, (const void *)&primal, sizeof primal);
-    memcpy(pointer->shadow, (const void *)&shadow, sizeof shadow);
-    lay_out_elements(layout, pointer, &(Element){.primal = primal, .shadow = shadow}, count);
+    Element start = new_blocks(layout, size, pointer, holds_observed(shape->part));
+    memcpy(pointer->primal, (const void *)&start.primal, sizeof start.primal);
+    for (int set = 0; set < SET_COUNT; set++)
+        memcpy(pointer->shadows[set], (const void *)&start.shadows[set], sizeof start.primal);
+    lay_out_elements(layout, pointer, &start, count);
 }
 
 static void follow_pointers(Layout *layout) {
@@ -254,16 +270,20 @@ static void sort_number(Arguments *arguments, const Element *place) {
 Arguments adc_make_arguments(const Problem *problem) {
     size_t count = (size_t)problem->root_count;
     void **primals = (void **)adc_allocate(count, sizeof *primals);
-    void **shadows = (void **)adc_allocate(count, sizeof *shadows);
+    void **shadows = (void **)adc_allocate(SET_COUNT * count + SLOT_COUNT, sizeof *shadows);
     Layout layout = {.arguments = {.problem = problem, .primals = primals, .shadows = shadows}};
     for (size_t i = 0; i < count; i++) {
-        primals[i] = add_block(&layout, problem->roots[i]->size, NULL, false);
-        shadows[i] = add_block(&layout, problem->roots[i]->size, NULL, false);
+        Element start = new_blocks(&layout, problem->roots[i]->size, NULL, false);
+        primals[i] = start.primal;
+        for (size_t set = 0; set < SET_COUNT; set++)
+            shadows[set * count + i] = start.shadows[set];
     }
     problem->bind(primals, shadows);
     Element *roots = adc_allocate(count, sizeof *roots);
     for (int i = 0; i < problem->root_count; i++) {
-        roots[i] = (Element){NULL, problem->roots[i], 0, i, primals[i], shadows[i]};
+        roots[i] = (Element){NULL, problem->roots[i], 0, i, primals[i]};
+        for (size_t set = 0; set < SET_COUNT; set++)
+            roots[i].shadows[set] = shadows[set * count + (size_t)i];
         lay_out(&layout, &roots[i]);
     }
     follow_pointers(&layout);
@@ -272,4 +292,8 @@ Arguments adc_make_arguments(const Problem *problem) {
             if (layout.numbers.items[i]->root == root)
                 sort_number(&layout.arguments, layout.numbers.items[i]);
     return layout.arguments;
+}
+
+void **adc_slot_of(const Arguments *arguments, MatrixSlot slot) {
+    return arguments->shadows + (size_t)SET_COUNT * (size_t)arguments->problem->root_count + slot;
 }

@@ -11,7 +11,7 @@ typedef struct Element {
     const Shape *shape;
     size_t index; // Among the elements of its parent.
     int root;
-    char *primal, *shadow;
+    char *primal, *shadows[SET_COUNT];
 } Element;
 
 typedef struct {
@@ -50,6 +50,7 @@ double adc_draw(uint64_t *state, Range range);
 double adc_draw_signed(uint64_t *state); // Of a magnitude between a half and one.
 
 Arguments adc_make_arguments(const Problem *problem);
+void **adc_slot_of(const Arguments *arguments, MatrixSlot slot);
 double adc_load(const Element *place, const char *address);
 void adc_store(const Element *place, char *address, long double value);
 const char *adc_name(const Element *place);

@@ -113,20 +113,27 @@ static void prepare(const Arguments *arguments, Job job) {
     for (size_t i = direction ? direction->first : 0; direction && i < direction->end; i++) {
         const Element *input = arguments->inputs.items[i];
         if (job.seeds_inputs)
-            adc_store(input, input->shadow, direction->rates[i]);
+            adc_store(input, input->shadows[job.form ? SET_DIRECTIONS : SET_SHADOWS],
+                      direction->rates[i]);
         else
             adc_store(input, input->primal,
                       adc_load(input, input->primal) + job.step * direction->rates[i]);
     }
     for (size_t i = 0; job.weights && i < arguments->outputs.count; i++)
-        adc_store(arguments->outputs.items[i], arguments->outputs.items[i]->shadow, job.weights[i]);
+        adc_store(arguments->outputs.items[i], arguments->outputs.items[i]->shadows[SET_SHADOWS],
+                  job.weights[i]);
 }
 
-static void gather(double *numbers, Elements places, bool from_shadows) {
-    for (size_t i = 0; i < places.count; i++) {
-        const Element *place = places.items[i];
-        numbers[i] = adc_load(place, from_shadows ? place->shadow : place->primal);
-    }
+static void gather(double *numbers, Elements places) {
+    for (size_t i = 0; i < places.count; i++)
+        numbers[i] = adc_load(places.items[i], places.items[i]->primal);
+}
+
+static void gather_derivatives(const Caller *caller, Job job) {
+    Elements places = job.weights ? caller->arguments.inputs : caller->arguments.outputs;
+    RootSet set = job.form ? SET_PRODUCTS : SET_SHADOWS;
+    for (size_t i = 0; i < places.count; i++)
+        caller->outcome->derivatives[i] = adc_load(places.items[i], places.items[i]->shadows[set]);
 }
 
 _Noreturn static void run_child(const Caller *caller, Job job) {
@@ -136,15 +143,19 @@ _Noreturn static void run_child(const Caller *caller, Job job) {
     dup2(caller->log, STDERR_FILENO);
     prepare(arguments, job);
     set_limits(job.timeout);
-    outcome->seconds = job.is_timed ? best_seconds(arguments, job.function)
-                                    : time_calls(arguments, job.function, (Copies){0}, 1);
+    bool is_matrix = job.form && job.form->kind != FORM_HVP;
+    if (is_matrix)
+        adc_multiply_by_matrix(caller, &job);
+    else
+        outcome->seconds = job.is_timed ? best_seconds(arguments, job.function)
+                                        : time_calls(arguments, job.function, (Copies){0}, 1);
     outcome->ending = END_RETURNED;
     alarm(0);
-    gather(outcome->outputs, arguments->outputs, false);
+    gather(outcome->outputs, arguments->outputs);
     if (job.step == 0)
-        gather(outcome->observed, arguments->observed, false);
-    if (job.seeds_inputs || job.weights)
-        gather(outcome->derivatives, job.weights ? arguments->inputs : arguments->outputs, true);
+        gather(outcome->observed, arguments->observed);
+    if (!is_matrix && (job.seeds_inputs || job.weights))
+        gather_derivatives(caller, job);
     const Study *study = arguments->problem->study;
     for (int i = 0; study && i < study->line_count; i++) {
         outcome->shares[i] = study->shares[i];

@@ -21,6 +21,7 @@ typedef struct {
     const double *weights;      // For the shadows of the outputs; may be null.
     bool is_timed;              // It is repeated, and only `seconds` is of use.
     double timeout;
+    const Form *form; // If it is set, the derivatives are its product with the direction.
 } Job;
 
 typedef enum { END_RETURNED, END_CRASH, END_HANG, END_EXIT } Ending;
@@ -29,6 +30,15 @@ typedef struct {
     unsigned long hits;
     bool has_stepped; // Of a solver: since it last stopped.
 } Reach;
+
+enum { SKETCH_CELLS = 512 };
+
+// A sparse matrix's pattern. Each cell says whether a square of it has an entry.
+typedef struct {
+    size_t rows, columns, nonzeros;
+    size_t grain; // The side of such a square; 0 if no pattern was made.
+    bool cells[SKETCH_CELLS][SKETCH_CELLS];
+} Sketch;
 
 // What the last call left.
 typedef struct {
@@ -41,6 +51,7 @@ typedef struct {
     Reach *reaches;      // By suspect.
     double *shares;      // These two are copies of the study's.
     int *events;
+    Sketch sketches[MATRIX_KINDS]; // These stay from the last call that made each.
 } Outcome;
 
 typedef struct {
@@ -55,5 +66,9 @@ bool adc_call(const Caller *caller, Job job); // Whether it returned.
 const char *adc_describe_ending(const Caller *caller, double timeout);
 
 void adc_reach(int suspect, int is_hit);
+
+// ---- matrices.c ----
+
+void adc_multiply_by_matrix(const Caller *caller, const Job *job); // Sets the derivatives.
 
 #endif

@@ -41,6 +41,20 @@ void adc_check_inputs(Check *check);
 size_t adc_find_forward_fault(Check *check);
 bool adc_has_passed(Check *check); // Turns a comparison that is wrong into the status.
 
+// `places` are those of the derivatives that it gives, whose names follow `relation`.
+bool adc_call_derivative(Check *check, Job job, const char *mode, Elements places,
+                         const char *relation);
+double adc_stretch(const Check *check, Direction direction); // For `adc_judge`.
+Worst adc_judged(const Check *check, Direction direction, double claim, Judgement judgement);
+void adc_record(Worst *worst, Worst found);
+// Halves a direction that is wrong until one component is left. Fails if neither half is wrong.
+bool adc_narrow(Direction *direction, bool (*is_wrong_along)(void *state, Direction part),
+                void *state);
+
+// ---- forms.c ----
+
+void adc_check_forms(Check *check); // Once the first derivatives have been, at this point.
+
 // ---- blame.c ----
 
 bool adc_meets_flat(const Check *check);

@@ -16,7 +16,7 @@ bool adc_set_status(Check *check, Status status, const char *faulty, const char 
     return false;
 }
 
-static void record(Worst *worst, Worst found) {
+void adc_record(Worst *worst, Worst found) {
     bool is_worse = found.is_wrong != worst->is_wrong ? found.is_wrong : found.error > worst->error;
     if (found.is_wrong && worst->is_wrong && found.is_direction != worst->is_direction)
         is_worse = worst->is_direction;
@@ -69,8 +69,8 @@ static Worst compare_observed(const Check *check) {
         bool is_float = places.items[i]->shape->kind == SHAPE_FLOAT;
         double error = relative_error(values[i], check->observed[i], is_float ? largest / 100 : 0);
         double allowed = is_float ? primal_tolerance(check) : 0;
-        record(&worst, (Worst){true, error > allowed, error, values[i], check->observed[i],
-                               .output = places.items[i]});
+        adc_record(&worst, (Worst){true, error > allowed, error, values[i], check->observed[i],
+                                   .output = places.items[i]});
     }
     return worst;
 }
@@ -104,15 +104,14 @@ bool adc_call_original(Check *check, double timeout) {
                           change.reference, change.value, adc_name(change.output)));
 }
 
-// `places` are those of the derivatives that it gives, whose names follow `relation`.
-static bool call_derivative(Check *check, Job job, const char *mode, Elements places,
-                            const char *relation) {
+bool adc_call_derivative(Check *check, Job job, const char *mode, Elements places,
+                         const char *relation) {
     job.timeout = adc_plan.timeout + 100 * check->seconds;
     if (!call(check, job, mode))
         return false;
     Worst primal = compare_observed(check);
     if (primal.is_made)
-        record(&check->findings.worst[COMPARE_PRIMAL], primal);
+        adc_record(&check->findings.worst[COMPARE_PRIMAL], primal);
     const double *derivatives = check->caller.outcome->derivatives;
     for (size_t i = 0; i < places.count; i++)
         if (!isfinite(derivatives[i]))
@@ -148,7 +147,7 @@ bool adc_take_gradients(Check *check) {
     for (int w = 0; w < WEIGHTING_COUNT; w++) {
         Job job = {w ? arguments->problem->vjp : arguments->problem->grad,
                    .weights = check->weights[w]};
-        if (!call_derivative(check, job, "reverse", arguments->inputs, "with respect to"))
+        if (!adc_call_derivative(check, job, "reverse", arguments->inputs, "with respect to"))
             return false;
         for (size_t i = 0; i < arguments->inputs.count; i++) {
             check->gradients[w][i] = check->caller.outcome->derivatives[i];
@@ -179,6 +178,14 @@ static Worst finding_along(const Check *check, Direction direction, double value
                    .is_direction = is_direction};
 }
 
+Worst adc_judged(const Check *check, Direction direction, double claim, Judgement judgement) {
+    Worst found = finding_along(check, direction, claim,
+                                judgement.verdict == VERDICT_ZERO ? 0 : judgement.slope);
+    found.is_wrong = judgement.verdict == VERDICT_WRONG;
+    found.error = judgement.error;
+    return found;
+}
+
 static void compare_modes(const Check *check, Direction direction, int weighting, Probe *probe) {
     size_t channel = check->findings.outputs + (size_t)weighting;
     double forward = 0, reverse = check->claims[channel], terms = 0;
@@ -197,7 +204,7 @@ static void compare_modes(const Check *check, Direction direction, int weighting
     if (!found.is_wrong)
         found.error = relative_error(reverse, forward, terms + noise / tolerance);
     if (weighting == 0 || found.is_wrong > probe->worst[COMPARE_MODES].is_wrong)
-        record(&probe->worst[COMPARE_MODES], found);
+        adc_record(&probe->worst[COMPARE_MODES], found);
 }
 
 static void compare_channel(const Check *check, Direction direction, size_t channel, Probe *probe) {
@@ -209,22 +216,19 @@ static void compare_channel(const Check *check, Direction direction, size_t chan
         probe->verdict = judgement.verdict;
     probe->has_confirmed |=
         judgement.verdict == VERDICT_CONFIRMED || judgement.verdict == VERDICT_KINK;
-    Worst found = finding_along(check, direction, check->claims[channel],
-                                judgement.verdict == VERDICT_ZERO ? 0 : judgement.slope);
-    found.is_wrong = judgement.verdict == VERDICT_WRONG;
-    found.error = judgement.error;
+    Worst found = adc_judged(check, direction, check->claims[channel], judgement);
     found.output = is_output ? check->caller.arguments.outputs.items[channel] : NULL;
     // The last weighting is shown only if it must be, as its numbers are not the gradient's.
     bool is_shown = channel <= check->findings.outputs || found.is_wrong > worst->is_wrong;
     if (is_shown && judgement.verdict != VERDICT_UNSURE && !isnan(check->claims[channel]))
-        record(worst, found);
+        adc_record(worst, found);
 }
 
 static bool take_claims(Check *check, Direction direction) {
     Call *jvp = check->findings.problem->jvp;
     Elements outputs = check->caller.arguments.outputs;
-    if (jvp && !call_derivative(check, (Job){jvp, &direction, .seeds_inputs = true}, "forward",
-                                outputs, "of"))
+    if (jvp && !adc_call_derivative(check, (Job){jvp, &direction, .seeds_inputs = true}, "forward",
+                                    outputs, "of"))
         return false;
     for (size_t i = 0; i < outputs.count; i++)
         check->claims[i] = jvp ? check->caller.outcome->derivatives[i] : NAN;
@@ -260,14 +264,19 @@ static void excuse_kinks(Check *check, Direction direction) {
                 (Judgement){VERDICT_KINK, check->claims[i], .noise = check->judgements[i].noise};
 }
 
+double adc_stretch(const Check *check, Direction direction) {
+    double largest = 0;
+    for (size_t i = direction.first; i < direction.end; i++)
+        largest = fmax(largest, check->scales[i]);
+    return 1 / largest;
+}
+
 static Probe probe_along(Check *check, Direction direction) {
     Probe probe = {0};
     if (check->findings.status != STATUS_OK || !take_claims(check, direction))
         return probe;
-    double largest = 0;
-    for (size_t i = direction.first; i < direction.end; i++)
-        largest = fmax(largest, check->scales[i]);
-    adc_judge(&check->point, &direction, 1 / largest, check->claims, check->judgements);
+    adc_judge(&check->point, &direction, adc_stretch(check, direction), check->claims,
+              check->judgements);
     excuse_kinks(check, direction);
     for (size_t i = 0; i < check->findings.outputs + WEIGHTING_COUNT; i++)
         compare_channel(check, direction, i, &probe);
@@ -284,7 +293,7 @@ static void keep(Check *check, Direction direction, const Probe *probe) {
     Findings *findings = &check->findings;
     for (int i = 0; i < COMPARISON_COUNT; i++)
         if (probe->worst[i].is_made)
-            record(&findings->worst[i], probe->worst[i]);
+            adc_record(&findings->worst[i], probe->worst[i]);
     findings->confirmed += probe->has_confirmed;
     findings->kinks += probe->verdict == VERDICT_KINK;
     findings->unsure += probe->verdict == VERDICT_UNSURE;
@@ -299,20 +308,31 @@ void adc_check_component(Check *check, size_t input) {
     check->findings.components++;
 }
 
-// A direction that is wrong is halved until one component is left. If none is, the differences were
-// misled, as they are by several kinks at once.
-static Verdict check_direction(Check *check, Direction whole) {
-    Probe probe = probe_along(check, whole), part = probe;
-    Direction direction = whole;
-    while (is_wrong(&part) && direction.end - direction.first > 1) {
-        size_t middle = (direction.first + direction.end) / 2;
-        Direction lower = {direction.first, middle, direction.rates};
-        part = probe_along(check, lower);
-        direction = is_wrong(&part) ? lower : (Direction){middle, direction.end, direction.rates};
-        if (!is_wrong(&part))
-            part = probe_along(check, direction);
+bool adc_narrow(Direction *direction, bool (*is_wrong_along)(void *state, Direction part),
+                void *state) {
+    while (direction->end - direction->first > 1) {
+        size_t middle = (direction->first + direction->end) / 2;
+        if (is_wrong_along(state, (Direction){direction->first, middle, direction->rates}))
+            direction->end = middle;
+        else if (is_wrong_along(state, (Direction){middle, direction->end, direction->rates}))
+            direction->first = middle;
+        else
+            return false;
     }
-    if (is_wrong(&part)) {
+    return true;
+}
+
+static bool is_wrong_along(void *check, Direction direction) {
+    Probe probe = probe_along(check, direction);
+    return is_wrong(&probe);
+}
+
+// If a direction is wrong and no component is, the differences were misled, as they are by several
+// kinks at once.
+static Verdict check_direction(Check *check, Direction whole) {
+    Probe probe = probe_along(check, whole);
+    Direction direction = whole;
+    if (is_wrong(&probe) && adc_narrow(&direction, is_wrong_along, check)) {
         adc_check_component(check, direction.first);
     } else if (probe.verdict == VERDICT_WRONG) {
         probe.verdict = VERDICT_UNSURE;

@@ -62,10 +62,13 @@ static bool measure_rises(const Descent *descent, const Direction *direction, do
                           double *rises) {
     const Point *point = descent->point;
     const Caller *caller = point->caller;
-    Job job = {caller->arguments.problem->original, direction, step, .timeout = point->timeout};
+    const Problem *problem = caller->arguments.problem;
+    Job job = {point->seeds ? problem->vjp : problem->original, direction, step,
+               .weights = point->seeds, .timeout = point->timeout};
+    const double *moved = point->seeds ? caller->outcome->derivatives : caller->outcome->outputs;
     bool has_returned = adc_call(caller, job);
     for (size_t i = 0; i < descent->output_count; i++)
-        rises[i] = has_returned ? caller->outcome->outputs[i] - point->outputs[i] : NAN;
+        rises[i] = has_returned ? moved[i] - point->outputs[i] : NAN;
     for (size_t w = 0; w < WEIGHTING_COUNT; w++) {
         double sum = 0;
         for (size_t i = 0; i < descent->output_count; i++)
@@ -231,7 +234,8 @@ static void start_channels(const Descent *descent) {
 }
 
 static Descent new_descent(const Point *point, const double *claims) {
-    size_t output_count = point->caller->arguments.outputs.count;
+    const Arguments *arguments = &point->caller->arguments;
+    size_t output_count = point->seeds ? arguments->inputs.count : arguments->outputs.count;
     size_t count = output_count + WEIGHTING_COUNT;
     double *rises = adc_allocate(2 * count, sizeof *rises);
     Channel *channels = adc_allocate(count, sizeof *channels);

@@ -25,6 +25,7 @@ enum { WEIGHTING_COUNT = 2 };
 // A channel is an output or, after those, the sum of the outputs under one of the weightings.
 typedef struct {
     const Caller *caller;
+    const double *seeds;   // If set, the gradient under these weights stands for the outputs.
     const double *outputs; // At the point itself.
     const double *weights[WEIGHTING_COUNT];
     double epsilon;

@@ -11,6 +11,9 @@ typedef enum {
     COMPARE_MODES,
     COMPARE_FORWARD,
     COMPARE_REVERSE,
+    COMPARE_JACOBIAN, // These three are in the order of FormKind.
+    COMPARE_HESSIAN,
+    COMPARE_HVP,
     COMPARISON_COUNT,
 } Comparison;
 
@@ -66,7 +69,7 @@ typedef struct {
     bool is_own_build; // With the user's own flags, after the plain build has passed.
     Status status;
     const char *message;    // Null if the status is ok.
-    const char *faulty;     // "function", "forward" or "reverse"; null if none of them failed.
+    const char *faulty;     // "function", a mode or a form; null if none of them failed.
     const char *point;      // The special point at which it failed, as in "'x' is 0"; or null.
     size_t inputs, outputs; // How many there are.
     size_t points, components, directions; // How many were checked.
@@ -76,6 +79,7 @@ typedef struct {
     Blame *blames;                             // By suspect.
     double function_seconds, gradient_seconds; // Zero if not known.
     const Precision *precision;                // Of a study.
+    const Sketch *sketches;                    // By FormKind.
 } Findings;
 
 // ---- points.c ----
@@ -92,10 +96,15 @@ const Precision *adc_measure_precision(const Caller *caller, const double *outpu
 void adc_write_precision(FILE *out, const Findings *findings);
 void adc_write_precision_json(FILE *out, const Findings *findings); // Ends the function's object.
 
+// ---- picture.c ----
+
+void adc_draw_patterns(FILE *out, const Findings *all, int count); // Nothing, if there are none.
+
 // ---- report.c ----
 
 void adc_write_string(FILE *out, const char *key, const char *text); // As a member in JSON.
 const char *adc_json_number(double number);
+const char *adc_describe_pattern(const Sketch *sketch, FormKind kind);
 void adc_write_table(FILE *out, const Findings *findings);
 void adc_write_json(FILE *out, const Findings *all, int count, bool have_passed);
 // The error and its notes, if the check failed.

@@ -32,6 +32,7 @@ static void check_point(Check *check) {
     adc_enter_point(check);
     if (adc_take_gradients(check))
         adc_check_inputs(check);
+    adc_check_forms(check);
     if (findings->points++ == 0 && findings->status == STATUS_OK)
         measure_cost(check);
     if (!adc_has_passed(check))
@@ -104,6 +105,7 @@ Findings adc_check(const Problem *problem, int log, bool is_own_build) {
     check.findings =
         (Findings){.problem = problem,
                    .is_own_build = is_own_build,
+                   .sketches = check.caller.outcome->sketches,
                    .inputs = arguments->inputs.count,
                    .outputs = arguments->outputs.count,
                    .blames = adc_allocate((size_t)problem->suspect_count, sizeof(Blame))};

@@ -7,6 +7,7 @@
 #define ADC_CHECK_PROBLEM_H
 
 #include "suspects.h"
+#include "tables.h"
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -36,7 +37,7 @@ typedef struct {
     size_t used;
 } Setting;
 
-// Each array has an address for every root.
+// Each array has an address for every root. The second goes on as tables.h says.
 typedef void Call(void **primals, void **shadows);
 typedef size_t Length(void **primals, void **shadows);
 
@@ -47,10 +48,11 @@ typedef struct Shape {
     size_t offset, size;
     unsigned uses;
     Setting *setting;
-    size_t count;             // Of an array, or of a pointer without a `length`.
-    Length *length;           // Of a pointer.
-    Call *bind;               // Sets a pointer to a function, which it is given as its only root.
-    bool is_single;           // A pointer that is taken to lead to one record.
+    int primal;     // Of a number: the variable that it is part of, as a Signature counts them.
+    size_t count;   // Of an array, or of a pointer without a `length`.
+    Length *length; // Of a pointer.
+    Call *bind;     // Sets a pointer to a function, which it is given as its only root.
+    bool is_single; // A pointer that is taken to lead to one record.
     const struct Shape *part; // The element, or the first member.
     const struct Shape *next; // The next member.
 } Shape;
@@ -87,6 +89,17 @@ typedef struct {
     int line_count;
 } Study;
 
+typedef enum { FORM_JACOBIAN, FORM_HESSIAN, MATRIX_KINDS, FORM_HVP = MATRIX_KINDS } FormKind;
+
+// A further derivative to check.
+typedef struct {
+    FormKind kind;
+    Call *call;
+    Call *make_pattern;        // Null unless it is a sparse matrix.
+    Shape element;             // Of a matrix.
+    const int *rows, *columns; // The primals that they belong to, in order, and then -1.
+} Form;
+
 typedef struct {
     const char *name;
     const Shape *const *roots; // The result, the parameters, then globals.
@@ -99,6 +112,8 @@ typedef struct {
     const Suspect *suspects;
     int suspect_count;
     const Study *study; // If it is set, there are no derivatives to compare.
+    const Form *forms;
+    int form_count;
 } Problem;
 
 typedef struct {

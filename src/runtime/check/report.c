@@ -11,6 +11,9 @@ static const struct {
     [COMPARE_MODES] = {"reverse_forward", "reverse", "forward"},
     [COMPARE_FORWARD] = {"forward_differences", "forward", "differences"},
     [COMPARE_REVERSE] = {"reverse_differences", "reverse", "differences"},
+    [COMPARE_JACOBIAN] = {"jacobian_differences", "jacobian", "differences"},
+    [COMPARE_HESSIAN] = {"hessian_differences", "hessian", "differences"},
+    [COMPARE_HVP] = {"hvp_differences", "hvp", "differences"},
 };
 
 static const char *const status_names[STATUS_COUNT] = {
@@ -28,6 +31,8 @@ static const char *const status_names[STATUS_COUNT] = {
 static const char *input_name(const Findings *findings, const Worst *worst) {
     if (!worst->input)
         return NULL;
+    if (worst->is_direction && worst >= &findings->worst[COMPARE_JACOBIAN])
+        return "a direction";
     return worst->is_direction
                ? adc_format("%s (a direction)", findings->problem->roots[worst->input->root]->name)
                : adc_name(worst->input);
@@ -36,14 +41,15 @@ static const char *input_name(const Findings *findings, const Worst *worst) {
 static const char *component_name(const Findings *findings, const Worst *worst) {
     if (!worst->input)
         return adc_name(worst->output);
-    if (!worst->output || findings->outputs == 1)
+    if (!worst->output || (findings->outputs == 1 && worst < &findings->worst[COMPARE_HESSIAN]))
         return input_name(findings, worst);
     return adc_format("%s by %s", adc_name(worst->output), input_name(findings, worst));
 }
 
 static const char *fault_of(const Findings *findings) {
-    static const Comparison order[] = {COMPARE_PRIMAL, COMPARE_FORWARD, COMPARE_REVERSE,
-                                       COMPARE_MODES};
+    static const Comparison order[] = {COMPARE_PRIMAL, COMPARE_FORWARD,  COMPARE_REVERSE,
+                                       COMPARE_MODES,  COMPARE_JACOBIAN, COMPARE_HESSIAN,
+                                       COMPARE_HVP};
     for (int i = 0; i < COMPARISON_COUNT && !findings->message; i++) {
         const Worst *worst = &findings->worst[order[i]];
         if (worst->is_wrong)
@@ -74,6 +80,20 @@ static const char *duration(double seconds) {
     return adc_format("%.3g %s", seconds, units[unit]);
 }
 
+static bool is_asked_for(const Problem *problem, int comparison) {
+    for (int i = 0; i < problem->form_count; i++)
+        if (COMPARE_JACOBIAN + (int)problem->forms[i].kind == comparison)
+            return true;
+    return comparison < COMPARE_JACOBIAN;
+}
+
+const char *adc_describe_pattern(const Sketch *sketch, FormKind kind) {
+    return adc_format("the %s is %zu by %zu, with %zu %s%s",
+                      kind == FORM_JACOBIAN ? "Jacobian" : "Hessian", sketch->rows, sketch->columns,
+                      sketch->nonzeros, sketch->nonzeros == 1 ? "entry" : "entries",
+                      kind == FORM_JACOBIAN ? "" : " in its lower triangle");
+}
+
 static void write_rows(FILE *out, const Findings *findings) {
     (void)fprintf(out, "  %-23s %-8s %8s %15s %15s  %s\n", "comparison", "result", "error", "value",
                   "reference", "worst");
@@ -84,7 +104,7 @@ static void write_rows(FILE *out, const Findings *findings) {
             (void)fprintf(out, "  %-23s %-8s %8.1e %15.8g %15.8g  %s\n", title,
                           worst->is_wrong ? "MISMATCH" : "ok", worst->error, worst->value,
                           worst->reference, component_name(findings, worst));
-        else
+        else if (is_asked_for(findings->problem, i))
             (void)fprintf(out, "  %-23s not made\n", title);
     }
 }
@@ -102,6 +122,9 @@ static void write_coverage(FILE *out, const Findings *findings) {
     if (findings->special_points)
         (void)fprintf(out, "  tried zeros, ones and ties at %s\n",
                       counted(findings->special_points, "more point"));
+    for (FormKind kind = 0; kind < MATRIX_KINDS; kind++)
+        if (findings->sketches[kind].grain)
+            (void)fprintf(out, "  %s\n", adc_describe_pattern(&findings->sketches[kind], kind));
     if (findings->is_own_build)
         (void)fputs("  built with your flags, after a plain build passed\n", out);
 }
