@@ -186,7 +186,7 @@ static void add_generating_options(Context *context, OptionList *table, Options 
         {"--keep-arguments", NULL, "promise that what f reads stays unchanged between the passes",
          .flag = &request->keeps_arguments},
         {"--direction", "forward|reverse",
-         "the mode of differentiation (default: by the Jacobian's shape)", .apply = set_direction},
+         "the mode of differentiation (default: whichever costs less)", .apply = set_direction},
         {"--column-major", NULL, "write the matrix by columns, with a leading dimension",
          .flag = &request->is_column_major},
         {"--sparse", "csr|csc", "write only the entries that may be nonzero, by rows or by columns",

@@ -42,6 +42,8 @@ void validate_batch(Context *context, const AdcRequest *request) {
     if (!request->with_gradient &&
         (request->inputs.count || request->outputs.count || request->checkpoints.count))
         fail(context, nowhere, "with 'batch', --wrt, --out and --checkpoint need --grad");
+    if (!request->with_gradient && request->direction != ADC_DIRECTION_CHOSEN)
+        fail(context, nowhere, "with 'batch', --direction needs --grad");
 }
 
 // ---- The signature ----
@@ -326,18 +328,6 @@ static Function *build_batch_kernel(Device *device, const BatchRequest *request,
 }
 
 // ---- The command ----
-
-static Function *item_gradient(const Compilation *compilation) {
-    Context *context = compilation->context;
-    AdcRequest request = *compilation->request;
-    request.width = 0; // That is the batch's.
-    const char *name = format(context, "%s_grad", compilation->entry->name);
-    FunctionList gradient = derive_entry(compilation, &request, name);
-    gradient.items[0]->linkage = LINKAGE_INTERNAL;
-    for (int i = 0; compilation->entries.count == 1 && i < request.uniform.count; i++)
-        check_parameter(context, gradient, "--uniform", request.uniform.items[i]);
-    return gradient.items[0];
-}
 
 FunctionList generate_batch(Compilation *compilation) {
     Context *context = compilation->context;

@@ -230,6 +230,7 @@ typedef struct {
 Function *build_batch(Logic *logic, const BatchRequest *request);
 void validate_batch(Context *context, const AdcRequest *request);
 FunctionList generate_batch(Compilation *compilation);
+Function *item_gradient(const Compilation *compilation); // In item_gradient.c, for --grad.
 
 // ---- truncate.c ----
 

@@ -198,8 +198,7 @@ static bool try_forward_layers(const Adapter *adapter, Derived *derived, const F
     }
     if (context->out_of_memory)
         context_unwind(context);
-    *(before ? &before->next : &context->first_diagnostic) = NULL;
-    context->last_diagnostic = before;
+    drop_diagnostics_after(context, before);
     logic_clear(adapter->expansion->logic);
     return false;
 }

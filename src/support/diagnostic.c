@@ -180,3 +180,8 @@ const char *diagnostic_render(Context *context, const Diagnostic *diagnostic) {
                 diagnostic_excerpt(context, diagnostic));
     return text_string(&text);
 }
+
+void drop_diagnostics_after(Context *context, Diagnostic *last) {
+    *(last ? &last->next : &context->first_diagnostic) = NULL;
+    context->last_diagnostic = last;
+}

@@ -43,6 +43,7 @@ struct Diagnostic {
 void report(Context *context, Severity severity, Location location, const char *pattern, ...)
     PRINTF_LIKE(4, 5);
 
+void drop_diagnostics_after(Context *context, Diagnostic *last); // All of them, if that is null.
 // Moves the diagnostics that follow `last` ahead of all the others.
 void move_to_front(Context *context, Diagnostic *last);
 // Takes back the remarks that follow `after`, which may be null, up to and including `last`.

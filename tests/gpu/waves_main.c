@@ -1,6 +1,6 @@
 // A batch with a small budget runs in waves, within its workspace, and gives what the CPU does.
 //
-// gpu: batch waves.c --grad --wrt rate,a --uniform n,o,rate,d_rate --tape-budget 2M -o kernel
+// gpu: batch waves.c --grad --direction reverse --wrt rate,a --uniform n,o,rate,d_rate --tape-budget 2M -o kernel
 // adc: grad waves.c --wrt rate,a -o on_host.c
 #include "check.h"
 #include "device.h"

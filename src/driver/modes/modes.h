@@ -30,6 +30,12 @@ Function *build_hvp(Logic *logic, const Derivative *derivative);
 Function *build_jacobian(Logic *logic, const Derivative *derivative);
 Function *build_hessian(Logic *logic, const Derivative *derivative);
 
+// ---- forward_gradient.c ----
+
+// Whether its inputs are a few scalars of the result's type, and it has no other output.
+bool may_take_forward_gradient(Module *module, const Derivative *gradient);
+Function *build_forward_gradient(Logic *logic, const Derivative *gradient);
+
 // ---- comments.c: what the comment above a generated function tells its caller ----
 
 const char *derivative_comment(Module *module, const Derivative *derivative);

@@ -191,10 +191,8 @@ static void build_quietly(BlockMethod *method) {
         method->built = (BlockFunction){.obstacle = "its derivatives cannot be followed"};
     if (context->out_of_memory)
         context_unwind(context);
-    if (method->built.function)
-        return;
-    context->last_diagnostic = last;
-    *(last ? &last->next : &context->first_diagnostic) = NULL;
+    if (!method->built.function)
+        drop_diagnostics_after(context, last);
 }
 
 const BlockMethod *plan_blocks(Logic *logic, const Derivative *derivative) {
