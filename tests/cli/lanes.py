@@ -145,3 +145,13 @@ class Lanes(CliTest):
             self.assertIsNone(re.search(r"\b__\w+", for_others))
             tools.must_run(tools.GCC, "-std=c11", "-pedantic-errors", *tools.WARNINGS,
                            "-fsyntax-only", self.write("portable.c", output))
+
+    def test_the_mode_of_a_batched_gradient(self):
+        pricer = ["batch", tools.ROOT / "examples" / "gpu" / "pricer.c", "--grad", "--uniform", "steps"]
+        for words, is_forward in ((["-f", "american", "--target", "cuda"], True),
+                                  (["-f", "american", "--target", "cuda", "--direction", "reverse"], False),
+                                  (["-f", "american", "--direction", "forward"], True),
+                                  (["-f", "american"], False)):
+            self.assertEqual("in forward mode, with no tape" in self.remarks(*pricer, *words), is_forward)
+        self.fails(1, "leave out --direction", "batch", MODELS, "-f", "horner", "--grad",
+                   "--direction", "forward")
