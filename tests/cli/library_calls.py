@@ -1,7 +1,6 @@
 """How calls to a library's routines fit into the rest of a derivative. BLAS is the library."""
-from cli import CliTest
-
 import tools
+from cli import CliTest
 
 CBLAS = "#include <cblas.h>\n"
 

@@ -1,7 +1,6 @@
 """Right-hand sides for CVODE are differentiated as they stand, and run on SUNDIALS's vectors."""
-from cli import CliTest
-
 import tools
+from cli import CliTest
 
 # Uses only the routines, and does not include the serial vector's header.
 BY_ROUTINES = """#include <sundials/sundials_nvector.h>
@@ -35,6 +34,7 @@ MAIN = """#include <nvector/nvector_serial.h>
     #include "jvp.h"
     #include "grad.h"
     #include "jacobian.h"
+    #include "sparse.h"
     enum { N = 11 };
     static double entry(int i, int j) {
         return (i == j) * (-6 * (j + 1) + j) + (i == j + 1) * (i + 1) + (i == 0) * (2 - j);
@@ -53,6 +53,11 @@ MAIN = """#include <nvector/nvector_serial.h>
         if (count > 1 && *words[1]) y->ops->nvgetarraypointer = NULL;
         double jacobian[N * N];
         int faults = f_jacobian(1, y, ydot, &model, jacobian);
+        double values[3 * N];
+        struct s_pattern *pattern = s_pattern(1, y, ydot, &model);
+        faults += pattern->nonzeros != 3 * N - 2 || s_sparse(1, y, ydot, &model, pattern, values);
+        for (int k = 0; k < 3 * N - 2; k++)
+            faults += values[k] != entry((int)pattern->row[k], (int)pattern->column[k]);
         for (int k = 0; k < N; k++) {
             N_VConst(0, d_y), N_VConst(0, d_ydot), NV_Ith_S(d_y, k) = 1;
             faults += f_jvp(1, y, d_y, ydot, d_ydot, &model);
@@ -70,10 +75,11 @@ class SerialVectors(CliTest):
     def build(self, source):
         self.write("f.c", source)
         self.write("main.c", MAIN)
-        commands = ["jvp", "grad", "jacobian"]
-        for command in commands:
-            self.succeeds(command, "f.c", "--wrt", "y", "--out", "ydot", "--verify",
-                          "-o", f"{command}.c", "--header", f"{command}.h")
+        commands = {name: [name] for name in ("jvp", "grad", "jacobian")}
+        commands["sparse"] = ["jacobian", "--sparse", "csc", "--name", "s"]
+        for name, words in commands.items():
+            self.succeeds(*words, "f.c", "--wrt", "y", "--out", "ydot", "--verify",
+                          "-o", f"{name}.c", "--header", f"{name}.h")
         tools.must_run(tools.GCC, *tools.WARNINGS, "main.c", *(f"{name}.c" for name in commands),
                        "-lsundials_cvode", "-lm", "-o", "program", cwd=self.folder)
         return self.folder / "program"

@@ -1,7 +1,6 @@
 """The user's rules for arrays: null shadows, specialisation, widths and prototypes."""
-from cli import CliTest
-
 import tools
+from cli import CliTest
 
 MULTIPLY = """void multiply(int n, const double *a, const double *x, double *y);
     int null_shadows;

@@ -229,7 +229,7 @@ void read_routine_rules(SourceProgram *program) {
     int count = module->functions.count, kept = count;
     FOR_EACH (Function *const, function, module->functions)
         PUSH(module->context, reader.spellings, spelling_of_routine(module, *function));
-    for (int i = 0; i < count; i++)
+    for (int i = 0; i < reader.spellings.count; i++)
         if (reader.spellings.items[i].family)
             read_routine(&reader, module->functions.items[i], reader.spellings.items[i]);
     for (int i = count; i < module->functions.count; i++)

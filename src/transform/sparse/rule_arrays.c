@@ -42,10 +42,10 @@ bool has_unsized_arrays(const Structure *structure, const Op *call) {
     return false;
 }
 
-Runs *rule_arrays(Logic *logic, Builder *b, const Op *call, ValueList arguments) {
+ArrayRuns *rule_arrays(Logic *logic, Builder *b, const Op *call, ValueList arguments) {
     if (library_rules_of(logic->module, op_callee(call)))
         return describe_arrays(logic, b, op_callee(call), arguments);
-    Runs *runs = NEW_ARRAY(logic->module->context, Runs, call->operands.count);
+    ArrayRuns *runs = NEW_ARRAY(logic->module->context, ArrayRuns, call->operands.count);
     for (int i = 1; i < call->operands.count; i++) {
         const Function *length = length_at(logic->module, call, i);
         if (length)

@@ -9,6 +9,6 @@
 bool locates_rule_arrays(const Structure *structure, const Op *call, int position);
 bool has_unsized_arrays(const Structure *structure, const Op *call);
 // By position among the call's operands. One whose size is not known has no start.
-Runs *rule_arrays(Logic *logic, Builder *b, const Op *call, ValueList arguments);
+ArrayRuns *rule_arrays(Logic *logic, Builder *b, const Op *call, ValueList arguments);
 
 #endif

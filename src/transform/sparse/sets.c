@@ -268,7 +268,7 @@ static void visit_to_write(const CellVisitor *visitor, Builder *b, Pair cells) {
 }
 
 // With no size, the rule may touch all of the block that the shadow lies in.
-static Runs whole_block(const PatternWalk *walk, Builder *b, const Op *call, Value *shadow) {
+static ArrayRuns whole_block(const PatternWalk *walk, Builder *b, const Op *call, Value *shadow) {
     const Type *size_type = ir_type(b, TYPE_SIZE);
     Value *count = ir_variable(b, size_type, "count");
     Value *address = ir_convert(b, shadow, ir_pointer_type(b, TYPE_VOID));
@@ -300,7 +300,7 @@ static void require_plain_array(const PatternWalk *walk, const Op *call, const V
 }
 
 static void visit_rule_array(SetVisitor *visitor, Builder *b, const Op *call, int position,
-                             Runs runs) {
+                             ArrayRuns runs) {
     const PatternWalk *walk = visitor->walk;
     Value *array = op_operand(call, position), *shadow = shadow_of(walk->sweep, array);
     require_plain_array(walk, call, array);
@@ -316,7 +316,7 @@ static void visit_rule_array(SetVisitor *visitor, Builder *b, const Op *call, in
 }
 
 // A library describes every array that carries derivatives.
-static bool is_rule_array(const PatternWalk *walk, const Op *call, int position, Runs runs) {
+static bool is_rule_array(const PatternWalk *walk, const Op *call, int position, ArrayRuns runs) {
     return holds_sets(walk->structure, op_operand(call, position)) &&
            (runs.start || has_unsized_arrays(walk->structure, call));
 }
@@ -325,7 +325,7 @@ void walk_rule_call(const PatternWalk *walk, Builder *b, const Op *call) {
     ValueList arguments = {0};
     for (int i = 1; i < call->operands.count; i++)
         PUSH(b->module->context, arguments, value_or_zero(walk, op_operand(call, i)));
-    const Runs *runs = rule_arrays(walk->sweep->logic, b, call, arguments);
+    const ArrayRuns *runs = rule_arrays(walk->sweep->logic, b, call, arguments);
     for (int i = 1; i < call->operands.count; i++)
         if (runs[i].start && holds_sets(walk->structure, op_operand(call, i)))
             add_to_hash(walk, b, runs[i].length);

@@ -25,7 +25,8 @@ Value *cell_for_direction(Directions *directions, Value *variable) {
                                   : ir_index(&directions->each, variable, directions->direction);
 }
 
-static Value *shadow_cell(const Directions *directions, Builder *b, Runs shadow, Value *index) {
+static Value *shadow_cell(const Directions *directions, Builder *b, ArrayRuns shadow,
+                          Value *index) {
     Value *cell = shadow_index(b, shadow.start, index, directions->width);
     cell = ir_cast_pointer(b, cell, cell->type->element->plain);
     return direction_cell(b, cell, directions->direction);
@@ -60,10 +61,10 @@ static Value *null_unless(Builder *b, Value *exists, Value *value) {
     return exists ? ir_select(b, exists, value, ir_zero(b->module, value->type)) : value;
 }
 
-Runs shadow_for_direction(Directions *directions, Builder *b, Runs shadow, ShadowUse use,
-                          Value *exists) {
+ArrayRuns shadow_for_direction(Directions *directions, Builder *b, ArrayRuns shadow, ShadowUse use,
+                               Value *exists) {
     Builder *before = &directions->before;
-    Runs taken = shadow;
+    ArrayRuns taken = shadow;
     if (directions->width > 1) {
         shadow.count = null_unless(before, exists, shadow.count);
         taken = allocate_packed(before, shadow);

@@ -14,7 +14,7 @@
 typedef enum { SHADOW_IS_READ, SHADOW_IS_ADDED_TO, SHADOW_IS_UPDATED } ShadowUse;
 
 typedef struct {
-    Runs shadow, buffer;
+    ArrayRuns shadow, buffer;
     ShadowUse use;
 } GatheredShadow;
 
@@ -37,7 +37,7 @@ Value *cell_for_direction(Directions *directions, Value *variable);
 void gather_direction(Directions *directions, GatheredShadow shadow);
 // The same, with a buffer that lasts as the loop does. Gives what the rule should take. The shadow
 // may be null at run time if `exists`, which may itself be null, is false.
-Runs shadow_for_direction(Directions *directions, Builder *b, Runs shadow, ShadowUse use,
-                          Value *exists);
+ArrayRuns shadow_for_direction(Directions *directions, Builder *b, ArrayRuns shadow, ShadowUse use,
+                               Value *exists);
 
 #endif

@@ -34,11 +34,11 @@ typedef struct {
     const Op *call;
     Function *rule;
     const RuleVariant *variant;
-} LibraryCall;
+} CoreCall;
 
 // ---- What the rule wants ----
 
-static RuleWish wish_of(const LibraryCall *site, const Value *parameter) {
+static RuleWish wish_of(const CoreCall *site, const Value *parameter) {
     const char *name = parameter->name;
     RuleWish wish = {.is_stride = has_suffix(name, "_stride")};
     if (has_prefix(name, "d_"))
@@ -55,7 +55,7 @@ static RuleWish wish_of(const LibraryCall *site, const Value *parameter) {
     return wish;
 }
 
-static Presence presence_of(const LibraryCall *site, RuleWish wish) {
+static Presence presence_of(const CoreCall *site, RuleWish wish) {
     if (wish.form != AS_SHADOW || wish.is_stride || !wish.position)
         return PRESENCE_UNKNOWN;
     const Activity *activity = site->sweep->activity;
@@ -70,7 +70,7 @@ static Presence presence_of(const LibraryCall *site, RuleWish wish) {
 }
 
 // Flags are nearly always constants, and most of a rule's tests then fold.
-static Function *with_known_integers(const LibraryCall *site) {
+static Function *with_known_integers(const CoreCall *site) {
     static const MemoTable variants = {sizeof(Function *)};
     const Sweep *sweep = site->sweep;
     MemoKey key = {0};
@@ -98,10 +98,9 @@ static Function *with_known_integers(const LibraryCall *site) {
     return *variant;
 }
 
-static LibraryCall library_call(Sweep *sweep, const Op *call) {
+static CoreCall library_call(Sweep *sweep, const Op *call) {
     const LibraryRules *rules = library_rules_of(sweep->module, op_callee(call));
-    LibraryCall site = {sweep, call,
-                        .rule = sweep->is_forward_mode ? rules->tangent : rules->reverse};
+    CoreCall site = {sweep, call, .rule = sweep->is_forward_mode ? rules->tangent : rules->reverse};
     PresenceList presences = {0};
     FOR_EACH (Value *const, parameter, site.rule->body->arguments)
         PUSH(sweep->context, presences, presence_of(&site, wish_of(&site, *parameter)));
@@ -109,7 +108,7 @@ static LibraryCall library_call(Sweep *sweep, const Op *call) {
     return site;
 }
 
-static bool wants_array(const LibraryCall *site, int position, ArgumentForm form) {
+static bool wants_array(const CoreCall *site, int position, ArgumentForm form) {
     FOR_EACH (Value *const, parameter, site->rule->body->arguments) {
         RuleWish wish = wish_of(site, *parameter);
         if (wish.position == position && wish.form == form && is_pointer((*parameter)->type) &&
@@ -122,10 +121,10 @@ static bool wants_array(const LibraryCall *site, int position, ArgumentForm form
 
 // ---- Arrays ----
 
-Runs *describe_arrays(Logic *logic, Builder *b, const Function *core, ValueList arguments) {
+ArrayRuns *describe_arrays(Logic *logic, Builder *b, const Function *core, ValueList arguments) {
     Context *context = logic->module->context;
     const Region *body = logic_prepared(logic, library_rules_of(logic->module, core)->arrays)->body;
-    Runs *runs = NEW_ARRAY(context, Runs, arguments.count + 1);
+    ArrayRuns *runs = NEW_ARRAY(context, ArrayRuns, arguments.count + 1);
     ValueMap map = {.context = context};
     FOR_EACH (Value *const, parameter, body->arguments)
         value_map_set(&map, *parameter, arguments.items[(*parameter)->position]);
@@ -144,13 +143,13 @@ Runs *describe_arrays(Logic *logic, Builder *b, const Function *core, ValueList 
 }
 
 // The copy that was made of an array in one of its first two forms, or null.
-static Value **copy_of_array(const LibraryCall *site, int position, ArgumentForm form) {
+static Value **copy_of_array(const CoreCall *site, int position, ArgumentForm form) {
     ValueList copies = step_of(site->sweep, site->call)->rule_arguments;
     return &copies.items[(int)form * site->call->operands.count + position];
 }
 
 // A library's routine writes no cell of an array that it only reads, even within one object.
-static bool changes_before_rule(const LibraryCall *site, int position, ArgumentForm form) {
+static bool changes_before_rule(const CoreCall *site, int position, ArgumentForm form) {
     if (form == AS_BEFORE && call_may_write(site->call, position))
         return true;
     if (!site->sweep->scope)
@@ -160,7 +159,7 @@ static bool changes_before_rule(const LibraryCall *site, int position, ArgumentF
 }
 
 // A joint sweep has no tape, so its copies come from the heap.
-static void copy_arrays(const LibraryCall *site, Builder *b, const Runs *arrays,
+static void copy_arrays(const CoreCall *site, Builder *b, const ArrayRuns *arrays,
                         ArgumentForm form) {
     const Sweep *sweep = site->sweep;
     for (int i = 1; i < site->call->operands.count; i++) {
@@ -169,7 +168,7 @@ static void copy_arrays(const LibraryCall *site, Builder *b, const Runs *arrays,
         assert(arrays[i].start);
         const Type *element = arrays[i].start->type->element->plain;
         const char *name = parameter_argument(op_callee(site->call), i - 1)->name;
-        Runs copy =
+        ArrayRuns copy =
             sweep->scope
                 ? packed_at(b, arrays[i],
                             ir_take(b, sweep->scope->tape, element, elements_in(b, arrays[i])))
@@ -193,12 +192,12 @@ static void check_written_shadows(const Sweep *sweep, Builder *b, const Op *call
 }
 
 static void forward_library_call(Sweep *sweep, Builder *b, const Op *call) {
-    LibraryCall site = library_call(sweep, call);
+    CoreCall site = library_call(sweep, call);
     int count = AS_SHADOW * call->operands.count;
     step_of(sweep, call)->rule_arguments =
         (ValueList){.items = NEW_ARRAY(sweep->context, Value *, count), .count = count};
     check_written_shadows(sweep, b, call);
-    const Runs *arrays =
+    const ArrayRuns *arrays =
         describe_arrays(sweep->logic, b, op_callee(call), primal_arguments(sweep, call));
     copy_arrays(&site, b, arrays, AS_BEFORE);
     copy_plainly(sweep, b, call);
@@ -209,20 +208,20 @@ static void forward_library_call(Sweep *sweep, Builder *b, const Op *call) {
 
 // The arguments for a rule, each of which is built when it is first asked for.
 typedef struct {
-    LibraryCall site;
+    CoreCall site;
     Builder *b; // After the directions.
     Directions directions;
     const Op *forward;
-    const Runs *arrays;
-    Runs *passed[ARGUMENT_FORM_COUNT]; // By position.
-    Value **derivatives;               // By position: the variables for those of scalars.
+    const ArrayRuns *arrays;
+    ArrayRuns *passed[ARGUMENT_FORM_COUNT]; // By position.
+    Value **derivatives;                    // By position: the variables for those of scalars.
 } RuleBinding;
 
-static Runs array_shadow(RuleBinding *binding, int position) {
-    const LibraryCall *site = &binding->site;
+static ArrayRuns array_shadow(RuleBinding *binding, int position) {
+    const CoreCall *site = &binding->site;
     const Sweep *sweep = site->sweep;
     Value *operand = op_operand(site->call, position);
-    Runs shadow = binding->arrays[position];
+    ArrayRuns shadow = binding->arrays[position];
     assert(shadow.start);
     if (!wants_array(site, position, AS_SHADOW))
         return shadow;
@@ -236,8 +235,8 @@ static Runs array_shadow(RuleBinding *binding, int position) {
     return shadow_for_direction(&binding->directions, binding->b, shadow, use, exists);
 }
 
-static Runs array_in_form(RuleBinding *binding, RuleWish wish) {
-    Runs *passed = &binding->passed[wish.form][wish.position];
+static ArrayRuns array_in_form(RuleBinding *binding, RuleWish wish) {
+    ArrayRuns *passed = &binding->passed[wish.form][wish.position];
     if (passed->start)
         return *passed;
     if (wish.form == AS_SHADOW)
@@ -271,12 +270,12 @@ static Value *argument_for(RuleBinding *binding, RuleWish wish) {
     Value *primal = op_operand(binding->forward, wish.position);
     if (!is_pointer(primal->type))
         return wish.form == AS_SHADOW ? scalar_derivative(binding, wish.position) : primal;
-    Runs array = array_in_form(binding, wish);
+    ArrayRuns array = array_in_form(binding, wish);
     return wish.is_stride ? array.stride : array.start;
 }
 
 static const Op *call_for_direction(RuleBinding *binding) {
-    const LibraryCall *site = &binding->site;
+    const CoreCall *site = &binding->site;
     ValueList arguments = {0};
     FOR_EACH (Value *const, parameter, site->rule->body->arguments) {
         Value *argument = NULL;
@@ -310,7 +309,7 @@ static void call_library_rule(Sweep *sweep, Builder *b, const Op *call) {
                                      op_operand_values(context, binding.forward, 1));
     binding.derivatives = NEW_ARRAY(context, Value *, call->operands.count);
     for (int form = 0; form < ARGUMENT_FORM_COUNT; form++)
-        binding.passed[form] = NEW_ARRAY(context, Runs, call->operands.count);
+        binding.passed[form] = NEW_ARRAY(context, ArrayRuns, call->operands.count);
     binding.directions = open_directions(b, sweep->key.width);
     const Op *rule = call_for_direction(&binding);
     if (sweep->is_forward_mode && rule->results.count)
@@ -324,7 +323,7 @@ static void joint_library_call(Sweep *sweep, Builder *b, const Op *call) {
     call_library_rule(sweep, b, call);
     FOR_EACH (Value *const, copy, step_of(sweep, call)->rule_arguments)
         if (*copy)
-            free_packed(b, (Runs){.start = *copy});
+            free_packed(b, (ArrayRuns){.start = *copy});
 }
 
 const RuleCaller library_rule_caller = {forward_library_call, call_library_rule, call_library_rule,

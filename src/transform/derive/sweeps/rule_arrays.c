@@ -463,7 +463,7 @@ static void restore_between_runs(const Sweep *sweep, Builder *b, Directions *dir
     Builder *before = &directions->before;
     Value *memory = span->kept ? span->kept : span->start;
     Value *first = ir_convert(before, memory, ir_pointer_type(b, TYPE_CHAR));
-    Runs original = allocate_packed(before, single_run(before, first, span->bytes));
+    ArrayRuns original = allocate_packed(before, single_run(before, first, span->bytes));
     ir_named(original.start, "original");
     copy_bytes(before, original.start, memory, span->bytes);
     if (directions->width > 1)
@@ -482,9 +482,9 @@ void surround_rule_runs(const Sweep *sweep, Builder *b, Directions *directions, 
             continue;
         if (!is_split_rule(sweep, call)) {
             span->buffer = allocate_packed(&directions->before, span->shadow).start;
-            free_packed(b, (Runs){.start = span->buffer});
+            free_packed(b, (ArrayRuns){.start = span->buffer});
         }
-        Runs buffer = span->shadow;
+        ArrayRuns buffer = span->shadow;
         buffer.start = ir_named(span->buffer, "one_direction");
         gather_direction(directions, (GatheredShadow){span->shadow, buffer, span->use});
     }

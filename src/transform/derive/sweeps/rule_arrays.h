@@ -17,7 +17,7 @@ typedef struct {
     Value *start, *bytes; // In the first sweep.
     Value *kept;          // The copy that the rule gets in its place, or null.
     bool is_rewritten;    // A run of the rule changes what the next would read here.
-    Runs shadow;          // It has no start unless it is gathered.
+    ArrayRuns shadow;     // It has no start unless it is gathered.
     ShadowUse use;
     Value *buffer;
 } RuleSpan;

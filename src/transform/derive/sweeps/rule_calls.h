@@ -30,6 +30,6 @@ void reverse_by_partials(Sweep *sweep, Builder *b, const Op *call);
 // ---- library_calls.c ----
 
 // By position among a call's operands. Those that the core does not describe have no start.
-Runs *describe_arrays(Logic *logic, Builder *b, const Function *core, ValueList arguments);
+ArrayRuns *describe_arrays(Logic *logic, Builder *b, const Function *core, ValueList arguments);
 
 #endif

@@ -17,8 +17,8 @@ static Value *with_sign_of(Builder *b, Value *x, Value *model) {
     return ir_select(b, is_negative, ir_neg(b, x), x);
 }
 
-Runs runs_from(Builder *b, Value *start, Value *count, Value *length, Value *stride) {
-    Runs runs = {start, .count = at_least(b, as_offset(b, count), 0)};
+ArrayRuns runs_from(Builder *b, Value *start, Value *count, Value *length, Value *stride) {
+    ArrayRuns runs = {start, .count = at_least(b, as_offset(b, count), 0)};
     runs.length = at_least(b, as_offset(b, length), 0);
     runs.stride = as_offset(b, stride);
     Value *one = ir_constant(b, runs.count, 1);
@@ -28,23 +28,23 @@ Runs runs_from(Builder *b, Value *start, Value *count, Value *length, Value *str
     return runs;
 }
 
-Runs single_run(Builder *b, Value *start, Value *length) {
+ArrayRuns single_run(Builder *b, Value *start, Value *length) {
     length = as_offset(b, length);
-    return (Runs){start, ir_constant(b, length, 1), length, length};
+    return (ArrayRuns){start, ir_constant(b, length, 1), length, length};
 }
 
-Value *elements_in(Builder *b, Runs runs) {
+Value *elements_in(Builder *b, ArrayRuns runs) {
     return ir_convert(b, ir_mul(b, runs.count, runs.length), ir_type(b, TYPE_SIZE));
 }
 
-Runs packed_at(Builder *b, Runs runs, Value *start) {
+ArrayRuns packed_at(Builder *b, ArrayRuns runs, Value *start) {
     Value *stride = with_sign_of(b, at_least(b, runs.length, 1), runs.stride);
     Value *is_zero = ir_compare_with_zero(b, OP_EQ, runs.stride);
-    return (Runs){start, runs.count, runs.length, ir_select(b, is_zero, runs.stride, stride)};
+    return (ArrayRuns){start, runs.count, runs.length, ir_select(b, is_zero, runs.stride, stride)};
 }
 
 // One more element is asked for, since malloc may give null for none.
-Runs allocate_packed(Builder *b, Runs runs) {
+ArrayRuns allocate_packed(Builder *b, ArrayRuns runs) {
     const Type *element = runs.start->type->element->plain;
     Value *count = ir_add(b, elements_in(b, runs), ir_size(b->module, 1));
     Value *bytes = ir_mul(b, count, ir_size(b->module, type_size(element)));
@@ -54,7 +54,7 @@ Runs allocate_packed(Builder *b, Runs runs) {
     return packed_at(b, runs, start);
 }
 
-void free_packed(Builder *b, Runs runs) {
+void free_packed(Builder *b, ArrayRuns runs) {
     Value *block = ir_convert(b, runs.start, ir_pointer_type(b, TYPE_VOID));
     ir_op(b, OP_FREE, 1, &block);
 }
@@ -68,7 +68,7 @@ static Builder loop_up_to(Builder *b, Value *end, const char *name, Value **coun
     return builder_within(b, loop->regions[0]);
 }
 
-ElementLoop loop_over_elements(Builder *b, Runs first, Runs second) {
+ElementLoop loop_over_elements(Builder *b, ArrayRuns first, ArrayRuns second) {
     Value *first_step = with_sign_of(b, first.stride, first.stride);
     Value *second_step = with_sign_of(b, second.stride, second.stride);
     Value *run = NULL, *i = NULL;
@@ -79,7 +79,7 @@ ElementLoop loop_over_elements(Builder *b, Runs first, Runs second) {
     return loop;
 }
 
-void copy_runs(Builder *b, Runs to, Runs from) {
+void copy_runs(Builder *b, ArrayRuns to, ArrayRuns from) {
     ElementLoop loop = loop_over_elements(b, to, from);
     Value *element = ir_load(&loop.b, ir_index(&loop.b, from.start, loop.second));
     ir_store(&loop.b, ir_index(&loop.b, to.start, loop.first), element);

@@ -8,18 +8,18 @@
 // says how far apart the runs are: its sign is for a library to read, and packing keeps it.
 typedef struct {
     Value *start, *count, *length, *stride;
-} Runs;
+} ArrayRuns;
 
 // Negative sizes become zero, and runs that lie on top of each other become one.
-Runs runs_from(Builder *b, Value *start, Value *count, Value *length, Value *stride);
-Runs single_run(Builder *b, Value *start, Value *length);
-Value *elements_in(Builder *b, Runs runs);           // A size_t.
-Runs packed_at(Builder *b, Runs runs, Value *start); // The same elements with no gaps.
+ArrayRuns runs_from(Builder *b, Value *start, Value *count, Value *length, Value *stride);
+ArrayRuns single_run(Builder *b, Value *start, Value *length);
+Value *elements_in(Builder *b, ArrayRuns runs);                // A size_t.
+ArrayRuns packed_at(Builder *b, ArrayRuns runs, Value *start); // The same elements with no gaps.
 
 // Memory from the heap for a packed copy.
-Runs allocate_packed(Builder *b, Runs runs);
-void free_packed(Builder *b, Runs runs);
-void copy_runs(Builder *b, Runs to, Runs from);
+ArrayRuns allocate_packed(Builder *b, ArrayRuns runs);
+void free_packed(Builder *b, ArrayRuns runs);
+void copy_runs(Builder *b, ArrayRuns to, ArrayRuns from);
 void copy_bytes(Builder *b, Value *to, Value *from, Value *bytes); // Either may be null for none.
 
 // Into the body of a loop over the elements of two arrays of one shape, with the index of the
@@ -29,6 +29,6 @@ typedef struct {
     Value *first, *second;
 } ElementLoop;
 
-ElementLoop loop_over_elements(Builder *b, Runs first, Runs second);
+ElementLoop loop_over_elements(Builder *b, ArrayRuns first, ArrayRuns second);
 
 #endif
