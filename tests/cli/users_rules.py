@@ -107,6 +107,16 @@ class ArrayRules(CliTest):
             return gradient[1] == 26 && h[0] == 6 && h[1] == 10 && h[2] == 10 && h[3] == 16;""",
                    "hessian", "--size", "x[n]", "--width", "2", *BY_VJP, *BY_JVP[2:])
 
+    def test_a_second_pass_can_be_repeated(self):
+        self.holds("""int null_shadows;
+            void square(double *y) { *y *= *y; }
+            void square_vjp(double *y, double *d_y) { *d_y *= 2 * *y; square(y); }
+            double f(double y) { square(&y); return y; }""", """double d = 0;
+            struct f_vjp_tape *tape;
+            f_vjp_forward(3, &tape);
+            f_vjp_reverse(tape, &d, 1), f_vjp_reverse(tape, &d, 1), f_vjp_free(tape);
+            return d == 12;""", "vjp", "--split", "--rule", "vjp:square=square_vjp")
+
     def test_a_rule_that_cannot_take_null(self):
         self.write("f.c", MULTIPLY.replace("null_shadows += !d_a;", "").replace("if (d_a)", ""))
         self.fails(1, "(?s)is handed 'a', which has no shadow.*test that shadow against null",
