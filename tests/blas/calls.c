@@ -38,17 +38,17 @@ typedef int Flag;
 #endif
 
 #define UNPACK                                                                                     \
-    real *a = (call->a.is_constant ? (real *)constants : pool) + call->a.offset;                   \
-    real *b = (call->b.is_constant ? (real *)constants : pool) + call->b.offset;                   \
-    real *c = pool + call->c.offset;                                                               \
+    Real *a = (call->a.is_constant ? (Real *)constants : pool) + call->a.offset;                   \
+    Real *b = (call->b.is_constant ? (Real *)constants : pool) + call->b.offset;                   \
+    Real *c = pool + call->c.offset;                                                               \
     int lda = call->a.stride, ldb = call->b.stride, ldc = call->c.stride;                          \
     int m = call->m, n = call->n, k = call->k;                                                     \
     __attribute__((unused)) int layout = call->is_by_rows ? 101 : 102
 
 #ifndef ONLY_LAPACK
-static void call_blas(const Call *call, const real *constants, real *pool) {
+static void call_blas(const Call *call, const Real *constants, Real *pool) {
     UNPACK;
-    real alpha = pool[ALPHA], beta = pool[BETA], *other = pool + call->a.offset;
+    Real alpha = pool[ALPHA], beta = pool[BETA], *other = pool + call->a.offset;
     Flag side = FLAG(call->side, 'L', CblasLeft, CblasRight);
     Flag uplo = FLAG(call->uplo, 'U', CblasUpper, CblasLower);
     Flag diag = FLAG(call->diag, 'U', CblasUnit, CblasNonUnit);
@@ -65,7 +65,7 @@ static void call_blas(const Call *call, const real *constants, real *pool) {
     case SWAP: BLAS(swap, BY(n), other, BY(lda), c, BY(ldc)); break;
     case GEMV: MATRIX_BLAS(gemv, BY(ta), BY(m), BY(n), BY(alpha), a, BY(lda), b, BY(ldb), BY(beta), c, BY(ldc)); break;
     case SYMV: MATRIX_BLAS(symv, BY(uplo), BY(n), BY(alpha), a, BY(lda), b, BY(ldb), BY(beta), c, BY(ldc)); break;
-    case GER: MATRIX_BLAS(ger, BY(m), BY(n), BY(alpha), a, BY(lda), b, BY(ldb), c, BY(ldc)); break;
+    case GER: MATRIX_BLAS(ger, BY(m), BY(n), BY(alpha), a, BY(lda), b, BY(ldb), c, BY(ldc)); break; // NOLINT: its matrix is c.
     case TRMV: MATRIX_BLAS(trmv, BY(uplo), BY(ta), BY(diag), BY(n), a, BY(lda), c, BY(ldc)); break;
     case TRSV: MATRIX_BLAS(trsv, BY(uplo), BY(ta), BY(diag), BY(n), a, BY(lda), c, BY(ldc)); break;
     case GEMM: MATRIX_BLAS(gemm, BY(ta), BY(tb), BY(m), BY(n), BY(k), BY(alpha), a, BY(lda), b, BY(ldb), BY(beta), c, BY(ldc)); break;
@@ -81,10 +81,10 @@ static void call_blas(const Call *call, const real *constants, real *pool) {
 
 #ifndef ONLY_BLAS
 // Chooses each eigenvector's sign, or clears the garbage that is left in place of eigenvectors.
-static void settle_eigenvectors(const Call *call, real *v) {
+static void settle_eigenvectors(const Call *call, Real *v) {
     int down = call->is_by_rows ? call->a.stride : 1, along = call->is_by_rows ? 1 : call->a.stride;
     for (int j = 0; j < call->n; j++) {
-        real sign = v[j * (down + along)] < 0 ? -1 : 1;
+        Real sign = v[j * down + j * along] < 0 ? -1 : 1;
         for (int i = 0; i < call->n; i++)
             if (call->jobz == 'V')
                 v[i * down + j * along] *= sign;
@@ -93,9 +93,9 @@ static void settle_eigenvectors(const Call *call, real *v) {
     }
 }
 
-static int call_lapack(const Call *call, const real *constants, real *pool) {
+static int call_lapack(const Call *call, const Real *constants, Real *pool) {
     UNPACK;
-    real *factored = pool + call->a.offset;
+    Real *factored = pool + call->a.offset;
     char uplo = call->uplo, trans = call->transa, jobz = call->jobz;
     int info = 0, pivots[LARGEST_SIZE];
     for (int i = 0; i < n; i++)
@@ -115,11 +115,11 @@ static int call_lapack(const Call *call, const real *constants, real *pool) {
     if (call->routine != SYEV)
         return info;
 #if defined FORTRAN || defined WORK
-    real wanted = 1;
+    Real wanted = 1;
     int length = -1;
     LAPACK(syev, BY(jobz), BY(uplo), BY(n), factored, BY(lda), c, &wanted, BY(length));
     length = (int)wanted;
-    real *work = malloc(length * sizeof *work);
+    Real *work = malloc(length * sizeof *work);
     LAPACK(syev, BY(jobz), BY(uplo), BY(n), factored, BY(lda), c, work, BY(length));
     free(work);
 #else
@@ -130,7 +130,7 @@ static int call_lapack(const Call *call, const real *constants, real *pool) {
 }
 #endif
 
-int make_call(const Call *call, const real *constants, real *pool) {
+int make_call(const Call *call, const Real *constants, Real *pool) {
 #ifndef ONLY_LAPACK
     if (call->routine < POTRF)
         call_blas(call, constants, pool);
@@ -142,9 +142,9 @@ int make_call(const Call *call, const real *constants, real *pool) {
     return 0;
 }
 
-real squares(const Call *call, const real *constants, int count, const real *start,
-             const real *weights) {
-    real *pool = malloc(count * sizeof *pool), sum = 0;
+Real squares(const Call *call, const Real *constants, int count, const Real *start,
+             const Real *weights) {
+    Real *pool = malloc(count * sizeof *pool), sum = 0;
     memcpy(pool, start, count * sizeof *pool);
     make_call(call, constants, pool);
     for (int i = 0; i < count; i++)

@@ -5,9 +5,9 @@
 #include <stdbool.h>
 
 #ifdef SINGLE
-typedef float real;
+typedef float Real;
 #else
-typedef double real;
+typedef double Real;
 #endif
 
 // clang-format off
@@ -36,9 +36,9 @@ typedef struct {
 } Call;
 
 // Makes the call in the pool, and returns its `info`.
-int make_call(const Call *call, const real *constants, real *pool);
+int make_call(const Call *call, const Real *constants, Real *pool);
 // Makes it in a copy of the pool, and returns half the weighted sum of the squares of its cells.
-real squares(const Call *call, const real *constants, int count, const real *start,
-             const real *weights);
+Real squares(const Call *call, const Real *constants, int count, const Real *start,
+             const Real *weights);
 
 #endif

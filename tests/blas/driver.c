@@ -14,13 +14,13 @@
 #define WIDTH 1
 #endif
 
-int make_call_jvp(const Call *call, const real *constants, real *pool, real *d_pool);
-int make_call_vjp(const Call *call, const real *constants, real *pool, real *d_pool);
-real squares_hvp(const Call *call, const real *constants, int count, const real *start,
-                 real *d_start, const real *v_start, real *hv_start, const real *weights);
+int make_call_jvp(const Call *call, const Real *constants, Real *pool, Real *d_pool);
+int make_call_vjp(const Call *call, const Real *constants, Real *pool, Real *d_pool);
+Real squares_hvp(const Call *call, const Real *constants, int count, const Real *start,
+                 Real *d_start, const Real *v_start, Real *hv_start, const Real *weights);
 
-static const bool is_single = sizeof(real) == sizeof(float);
-static const real mark = 77;
+static const bool is_single = sizeof(Real) == sizeof(float);
+static const Real mark = 77;
 
 // ---- The table ----
 
@@ -60,7 +60,7 @@ typedef struct {
     Call call;
     long number, choices; // The choices that are still to be made are the digits of `choices`.
     int count;            // Of the cells in use.
-    real pool[POOL_SIZE];
+    Real pool[POOL_SIZE];
     Role roles[POOL_SIZE];
 } Problem;
 
@@ -94,7 +94,7 @@ static int size_of(const Call *call, char letter) {
 }
 
 static void set(Problem *problem, int cell, double value, Role role) {
-    problem->pool[cell] = role == INPUT ? (real)value : NAN;
+    problem->pool[cell] = role == INPUT ? (Real)value : NAN;
     problem->roles[cell] = role;
 }
 
@@ -168,7 +168,7 @@ static void choose_flags(Problem *problem) {
 
 // With a beta of 0 the result's array holds NaN, or else beta can move away from 0.
 static Role choose_scalars(Problem *problem) {
-    static const real alphas[] = {0.7f, 0}, betas[] = {-1.3f, 1, 0, 0};
+    static const Real alphas[] = {0.7F, 0}, betas[] = {-1.3F, 1, 0, 0};
     int beta = has(problem, 'q') ? choose(problem, 4) : 0;
     set(problem, ALPHA, alphas[has(problem, 'p') ? choose(problem, 2) : 0], INPUT);
     set(problem, BETA, betas[beta], INPUT);
@@ -209,7 +209,7 @@ static bool set_up(Problem *problem, Routine routine, long number) {
 // ---- Checks ----
 
 typedef struct {
-    real at[POOL_SIZE * WIDTH];
+    Real at[POOL_SIZE * WIDTH];
 } Cells;
 
 static void require(const Problem *problem, bool holds, const char *what, int cell) {
@@ -243,25 +243,25 @@ static double largest_of(const Problem *problem, const Cells *cells) {
 
 static void fill_shadow(const Problem *problem, Cells *shadow) {
     for (int i = 0; i < problem->count * WIDTH; i++)
-        shadow->at[i] = problem->roles[i / WIDTH] == UNREFERENCED ? mark : (real)uniform();
+        shadow->at[i] = problem->roles[i / WIDTH] == UNREFERENCED ? mark : (Real)uniform();
     for (int lane = 0; lane < WIDTH && problem->roles[BETA] == UNREFERENCED; lane++)
         shadow->at[BETA * WIDTH + lane] = 0;
 }
 
 static void copy_shadow(const Problem *problem, Cells *to, const Cells *from) {
-    memcpy(to, from, sizeof(real) * WIDTH * problem->count);
+    memcpy(to, from, sizeof(Real) * WIDTH * problem->count);
 }
 
 // The pool, moved along the last lane of the direction.
-static real *moved(const Problem *problem, const Cells *direction, double step, Cells *pool) {
+static Real *moved(const Problem *problem, const Cells *direction, double step, Cells *pool) {
     for (int i = 0; i < problem->count; i++)
-        pool->at[i] = (real)(problem->pool[i] + step * direction->at[i * WIDTH + WIDTH - 1]);
+        pool->at[i] = (Real)(problem->pool[i] + step * direction->at[i * WIDTH + WIDTH - 1]);
     return pool->at;
 }
 
 static void check_primal(const Problem *problem, const Cells *pool, int info) {
     static Cells original;
-    memcpy(original.at, problem->pool, sizeof(real) * problem->count);
+    memcpy(original.at, problem->pool, sizeof(Real) * problem->count);
     require(problem, info == 0 && make_call(&problem->call, problem->pool, original.at) == 0,
             "info", 0);
     for (int i = 0; i < problem->count; i++)
@@ -339,8 +339,8 @@ static void find_gradient(const Problem *problem, const Cells *direction, double
 static void check_curvature(const Problem *problem, const Cells *direction, const Cells *weights) {
     static Cells gradient, products, up, down;
     double step = step_of(problem);
-    memset(gradient.at, 0, sizeof(real) * problem->count);
-    memset(products.at, 0, sizeof(real) * problem->count);
+    memset(gradient.at, 0, sizeof(Real) * problem->count);
+    memset(products.at, 0, sizeof(Real) * problem->count);
     squares_hvp(&problem->call, problem->pool, problem->count, problem->pool, gradient.at,
                 direction->at, products.at, weights->at);
     find_gradient(problem, direction, step, weights, &up);

@@ -14,9 +14,10 @@ static bool wants_vectors(char jobz) { return IS_LETTER(jobz, 'V'); }
 static integer cluster_end(View w, integer i) {
     real largest = (real)fmax(fabs(*cell(w, 0, 0)), fabs(*cell(w, w.rows - 1, 0)));
     real gap = (real)(16 + w.rows) * EPSILON * largest;
-    while (++i < w.rows && *cell(w, i, 0) - *cell(w, i - 1, 0) <= gap)
-        continue;
-    return i;
+    integer end = i + 1;
+    while (end < w.rows && *cell(w, end, 0) - *cell(w, end - 1, 0) <= gap)
+        end++;
+    return end;
 }
 
 // Decomposes the lower triangle of `a`, which is in columns, with a workspace of its own.

@@ -199,7 +199,7 @@ static void square_tangent(real alpha, View a, View d_a, View d_c) {
 static void square_adjoint(real alpha, View a, View d_a, View d_c) {
     scale_diagonal(2, d_c);
     multiply_symmetric(alpha, d_c, a, d_a);
-    scale_diagonal(0.5f, d_c);
+    scale_diagonal(0.5F, d_c);
 }
 
 static void syrk_tangent(int layout, flag uplo, flag trans, integer n, integer k, real alpha,

@@ -69,20 +69,22 @@ static Presence presence_of(const CoreCall *site, RuleWish wish) {
     return shadow_is_certain(activity, operand) ? PRESENCE_CERTAIN : PRESENCE_UNKNOWN;
 }
 
+// The constant that the call passes for the parameter, or null.
+static const Value *known_integer(const LibraryCall *site, const Value *parameter) {
+    const Value *operand = op_operand(site->call, wish_of(site, parameter).position);
+    return operand->kind == VALUE_INTEGER && is_integer(operand->type) ? operand : NULL;
+}
+
 // Flags are nearly always constants, and most of a rule's tests then fold.
 static Function *with_known_integers(const CoreCall *site) {
     static const MemoTable variants = {sizeof(Function *)};
     const Sweep *sweep = site->sweep;
     MemoKey key = {0};
-    ValueList known = {0};
     PUSH(sweep->context, key, (uintptr_t)site->rule);
     FOR_EACH (Value *const, parameter, site->rule->body->arguments) {
-        RuleWish wish = wish_of(site, *parameter);
-        Value *operand = op_operand(site->call, wish.position);
-        bool is_known = operand->kind == VALUE_INTEGER && is_integer(operand->type);
-        PUSH(sweep->context, known, is_known ? operand : NULL);
-        PUSH(sweep->context, key, is_known);
-        PUSH(sweep->context, key, is_known ? (uintptr_t)operand->integer : 0);
+        const Value *integer = known_integer(site, *parameter);
+        PUSH(sweep->context, key, integer != NULL);
+        PUSH(sweep->context, key, integer ? (uintptr_t)integer->integer : 0);
     }
     Function **variant = (Function **)memo_record(sweep->logic->memo, &variants, key);
     if (*variant)
@@ -90,7 +92,7 @@ static Function *with_known_integers(const CoreCall *site) {
     *variant = clone_function(sweep->module, site->rule, site->rule->name);
     (*variant)->origin = site->rule->origin;
     FOR_EACH (Value *const, parameter, (*variant)->body->arguments) {
-        const Value *integer = known.items[(*parameter)->position];
+        const Value *integer = known_integer(site, *parameter);
         if (integer)
             ir_replace_uses(*parameter,
                             ir_integer(sweep->module, (*parameter)->type, integer->integer));
