@@ -16,6 +16,7 @@ import tempfile
 import time
 import typing
 
+import differences_table
 import gpu_table
 import modes
 import mpi
@@ -258,6 +259,8 @@ TABLES = {
     "sparse": lambda options: sparse_table.print_table(options.adc, shlex.split(options.adc_flags),
                                                        COMPILERS, FLAGS),
     "python": print_python,
+    "differences": lambda options: differences_table.print_table(
+        options.adc, shlex.split(options.adc_flags), COMPILERS, FLAGS),
     "gpu": lambda options: gpu_table.print_for_bench(options.adc),
     "ranks": lambda options: mpi.print_table(options.adc, shlex.split(options.adc_flags), FLAGS),
     "compiler": lambda options: scale.print_compiler_table(options.adc,
