@@ -72,6 +72,7 @@ const char *use_narrowing(CUnit *unit, Narrowing narrowing) {
 static bool has_garbage(const CUnit *unit) {
     return *sizes_using(unit, find_helper(unit, "adc_call_later"), NULL) ||
            *sizes_using(unit, find_helper(unit, "adc_keep"), NULL) ||
+           *sizes_using(unit, find_helper(unit, "adc_plan"), NULL) ||
            *sizes_using(unit, find_helper(unit, "adc_release_tape"), NULL);
 }
 

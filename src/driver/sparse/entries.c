@@ -120,6 +120,8 @@ static Function *build_search(Logic *logic, const Derivative *asked, const Deriv
 
     Sides sides = find_sides(logic, &draft, tangent);
     WideSweeps sweeps = open_sweeps(logic, b, &sides, tangent);
+    Builder opened = builder_after(module, sweeps.tape->op);
+    ir_call_helper(&opened, "adc_plan_tie", NULL, ARGUMENTS(plan, sweeps.tape));
     Value *graph = ir_call_helper(b, "adc_graph_new", plan->type,
                                   ARGUMENTS(sweeps.tape, sides.rows, sides.columns));
     FOR_EACH (const Primal, side, sides.all)
@@ -132,6 +134,7 @@ static Function *build_search(Logic *logic, const Derivative *asked, const Deriv
     visit_floats(b, &sides, false, 1, &(SideVisitor){{note_output}, graph}.visitor);
     const char *helper = asked->form == FORM_HESSIAN ? "adc_find_hessian" : "adc_find_jacobian";
     Value *fits = ir_call_helper(b, helper, draft.result, ARGUMENTS(graph, plan, only_compares));
+    ir_call_helper(b, "adc_plan_untie", NULL, ARGUMENTS(plan));
     close_sweeps(b, &sweeps);
 
     Function *search = draft_finish(&draft, format(module->context, "%s_entries", asked->name),
@@ -168,13 +171,16 @@ static void pass_parameters(const SparseCall *call, ValueList *arguments) {
         PUSH(call->logic->module->context, *arguments, call->draft->primals.items[i]);
 }
 
-static Value *take_fingerprint(Builder *b, const SparseCall *call) {
+// While the pattern is being made, a tape that runs out of memory has to free it.
+static Value *take_fingerprint(Builder *b, const SparseCall *call, bool is_being_made) {
     Module *module = b->module;
     const Type *word = ir_type(b, TYPE_UINT64), *result = call->asked->function->signature->element;
     Value *hash = ir_variable(b, type_sequence(module->types, TYPE_ARRAY, word, 2), "hash");
     ir_clear(b, hash);
     PatternRun run = {ir_convert(b, hash, ir_pointer_type(b, TYPE_VOID)), .log = new_store_log(b)};
     run.tape = ir_new_tape(b, "tape");
+    if (is_being_made)
+        ir_call_helper(b, "adc_plan_tie", NULL, ARGUMENTS(call->plan, run.tape));
     ValueList arguments = {0};
     if (is_aggregate(result))
         PUSH(module->context, arguments, ir_variable(b, result->plain, "result"));
@@ -182,6 +188,8 @@ static Value *take_fingerprint(Builder *b, const SparseCall *call) {
     pass_pattern_run(module->context, run, &arguments);
     ir_call(b, finders_for(call->logic, call->asked)->fingerprint, arguments);
     undo_stores(b, run.log);
+    if (is_being_made)
+        ir_call_helper(b, "adc_plan_untie", NULL, ARGUMENTS(call->plan));
     ir_op(b, OP_TAPE_DESTROY, 1, &run.tape);
     return ir_named(ir_load(b, ir_decay(b, hash)), "fingerprint");
 }
@@ -196,12 +204,12 @@ static Value *search_entries(Builder *b, const SparseCall *call, bool only_compa
 
 void find_entries(Builder *b, const SparseCall *call) {
     search_entries(b, call, false);
-    Value *fingerprint = take_fingerprint(b, call);
+    Value *fingerprint = take_fingerprint(b, call, true);
     ir_call_helper(b, "adc_accept_fingerprint", NULL, ARGUMENTS(call->plan, fingerprint));
 }
 
 Value *guard_entries(Builder *b, const SparseCall *call) {
-    Value *fingerprint = take_fingerprint(b, call);
+    Value *fingerprint = take_fingerprint(b, call, false);
     Value *place = ir_call_helper(b, "adc_find_fingerprint", ir_type(b, TYPE_INT),
                                   ARGUMENTS(call->plan, fingerprint));
     Builder anew = builder_if(b, ir_compare_with_zero(b, OP_LT, place));

@@ -1,7 +1,7 @@
 // sparse.c: the entries of a sparse matrix, and the memory that lasts as long as its pattern.
 #include "tape.c" // NOLINT(bugprone-suspicious-include)
 
-// HELPER adc_plan needs <stddef.h> <stdint.h> <stdlib.h> <string.h>
+// HELPER adc_plan needs adc_tape <stddef.h> <stdint.h> <stdlib.h> <string.h>
 /* `count` lists of numbers. List k is items[start[k]] up to items[start[k + 1]]. */
 typedef struct {
     size_t count;
@@ -27,6 +27,8 @@ typedef struct {
     double cost;        /* Of the colours, in wide forward sweeps. */
     int is_made;        /* The caller has the pattern, and so is the one to free it. */
     struct adc_piece *pieces;
+    adc_tape *tape; /* Null, or one that is in use while the pattern is being made. */
+    struct adc_garbage on_failure;
 } adc_plan;
 
 #ifndef ADC_MALLOC
@@ -46,14 +48,33 @@ static void adc_plan_free(adc_plan *plan) {
     ADC_FREE(plan);
 }
 
-// HELPER adc_plan_fail needs adc_plan_free ADC_FAIL
+// HELPER adc_plan_fail needs adc_plan_free adc_destroy ADC_FAIL
 /* ADC_FAIL may jump away, so a pattern that is half made is freed first. */
 static _Noreturn void adc_plan_fail(adc_plan *plan, const char *message) {
+    if (plan && plan->tape) {
+        adc_destroy(plan->tape);
+        plan->tape = NULL;
+    }
     if (plan && !plan->is_made)
         adc_plan_free(plan);
     ADC_FAIL(message);
     abort();
 }
+
+// HELPER adc_plan_tie needs adc_plan_fail
+static void adc_plan_run_out(void *plan) {
+    adc_plan_fail(plan, "out of memory for a pattern; give the program more");
+}
+
+/* Until adc_plan_untie, a failure of either the plan or the tape frees both. */
+static void adc_plan_tie(adc_plan *plan, adc_tape *tape) {
+    plan->tape = tape;
+    plan->on_failure = (struct adc_garbage){NULL, adc_plan_run_out, plan};
+    tape->on_failure = &plan->on_failure;
+}
+
+// HELPER adc_plan_untie needs adc_plan
+static void adc_plan_untie(adc_plan *plan) { plan->tape = NULL; }
 
 // HELPER adc_plan_take needs adc_plan_fail
 /* Zeroed memory, aligned for any vector, that is freed with the pattern. */

@@ -18,6 +18,7 @@ typedef struct {
     size_t next_size; /* The least size for the next one. */
 #if HAS_GARBAGE
     struct adc_garbage *garbage;
+    struct adc_garbage *on_failure; /* Null, or what to release if memory runs out. */
 #endif
 } adc_tape;
 
@@ -107,6 +108,10 @@ static void adc_grow(adc_tape *tape, size_t bytes) {
         size = block->size;
     else
         block = ADC_MALLOC(sizeof *block + size);
+#if HAS_GARBAGE
+    if (!block && tape->on_failure)
+        tape->on_failure->release(tape->on_failure->memory);
+#endif
     if (!block)
         ADC_FAIL("out of memory for the tape; give the longest loop a --checkpoint");
     *block = (struct adc_block){tape->block, size};
