@@ -5,7 +5,7 @@ set(harness ${CMAKE_CURRENT_SOURCE_DIR}/harness)
 
 # These run only with -C Full, so that the rest take under ten minutes on two cores.
 string(JOIN "|" slow_tests
-       "cli/(checking|checking_forms|limits|threads|messages)" "programs/(higher_order|tracing)" "builds/cmake_functions"
+       "cli/(checking|checking_forms|limits|threads|messages)" "programs/(higher_order|sparse_shapes|tracing)" "builds/cmake_functions"
        "cases/(segments_callers_memory|shortcut_chain_before_long_formula)"
        "intrinsics/avx512" "intrinsics/neon" "threads/(tiles|rows|exits|wavefronts)" "gpu/(device_functions|math_table|narrow_formats)"
        "cases/rule_in_place_at_any_width" "cli/library_calls"
