@@ -40,7 +40,10 @@ class Calls(LoadedTest):
         self.raises(ValueError, r"'x' has the shape \(5,\), but n is 6", valley, x, 100, n=6)
         self.raises(ValueError, "the tangent of 'x' has the shape", valley.jvp, x, 100, tangent=v[1:])
         self.raises(adc.Error, r"model.c:3: assertion failed.*steep > 0", valley.value_and_grad, x, 0)
-        self.close(valley.grad(x, 100), gradient)
+        for point in x.copy(), x.copy(), 2 * x, numpy.arange(3.0), numpy.arange(3), x[:3]:
+            self.close(valley.grad(point, steep=100), scipy.optimize.rosen_der(point))
+        self.raises(adc.Error, "steep > 0", valley.grad, numpy.arange(3.0), 0)
+        self.raises(TypeError, "'steep' takes real", valley.grad, numpy.arange(3.0), "1")
 
     def test_a_struct_and_an_output(self):
         heat = self.load(ROD, "heat", **ROD_OPTIONS)

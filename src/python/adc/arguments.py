@@ -30,6 +30,7 @@ class Arguments:
         self._all_names = {root.route for root in parameters}
         self.names = [root.route for root in parameters if root.route not in self._sizes.implied]
         self._structs = [root for root in parameters if isinstance(root, Struct)]
+        self.struct_routes = {node.route for node in nodes if isinstance(node, Struct)}
         self._converters = [(node.route, converter(node)) for node in nodes
                             if isinstance(node, (Leaf, Handle))]
         self._outputs = roles.outputs.leaves
@@ -45,6 +46,8 @@ class Arguments:
                 first in roles.inputs.leaves or second in roles.inputs.leaves)
                 for leaf in (first, second))]
         self._is_simple = not (self._outputs or self._copied or self._rivals)
+        self.are_passed_as_they_are = self._is_simple and all(
+            isinstance(root, Leaf) for root in parameters)
 
     def bind(self, positional: Sequence[Any], keywords: Mapping[str, Any]) -> Values:
         """Gives what the caller has passed, by route."""

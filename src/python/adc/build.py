@@ -70,10 +70,11 @@ def _prerequisites(depfile: Path) -> list[str]:
 
 
 class Program:
-    """C files, and the tools and flags to build them with as those were when they were loaded."""
+    """C files, and the tools and flags to build them with as those were when they were loaded.
+    The paths are absolute."""
 
     def __init__(self, files: Sequence[str], flags: Sequence[str], options: Sequence[str]) -> None:
-        self._files = [os.path.abspath(file) for file in files]
+        self._files = list(files)
         self._flags, self._link_flags = _split_flags(flags)
         self._options = list(options)
         self._adc, self._compiler = find_adc(), _find_compiler()
@@ -90,7 +91,7 @@ class Program:
         self._first = self._first or entry
         try:
             if messages := (entry.folder / "messages.txt").read_text("utf-8"):
-                warnings.warn(messages.rstrip(), BuildWarning, stacklevel=4)
+                warnings.warn(messages.rstrip(), BuildWarning, stacklevel=2)
             signature = json.loads((entry.folder / "signature.json").read_bytes())
             return Library(entry.folder / "library.so", signature)
         except (OSError, ValueError) as error:

@@ -19,7 +19,7 @@ Seeds = Dict[str, Tuple[Optional[str], Array]]
 
 class Caller:
     def __init__(self, routine: Routine, result: Node | None, arguments: Arguments) -> None:
-        self._routine, self._result, self._arguments = routine, result, arguments
+        self.routine, self._result, self._arguments = routine, result, arguments
         self._is_direct = result is None or (isinstance(result, Leaf) and result.is_direct)
         self._is_bool = result is not None and result.type["kind"] == "bool"
         leaves = {leaf.route: leaf for leaf in arguments.leaves}
@@ -35,7 +35,7 @@ class Caller:
                 self._shadows.append((key, leaves[parameter["of"]], is_const))
 
     def matrix_dtype(self) -> numpy.dtype[Any]:
-        return numpy.dtype(f"f{self._routine.parameters['matrix:']['type']['element']['bytes']}")
+        return numpy.dtype(f"f{self.routine.parameters['matrix:']['type']['element']['bytes']}")
 
     def call(self, given: Values, values: Values, seeds: Seeds | None = None) -> Values:
         for key, leaf, is_const in self._shadows:
@@ -48,11 +48,11 @@ class Caller:
         for prefix in self._result_prefixes:
             self._add_result(prefix, values, seeds or {})
         if self._is_direct:
-            result = self._routine(values)
+            result = self.routine(values)
             values["return"] = bool(result) if self._is_bool else result
         else:
             self._add_result("", values, {})
-            self._routine(values)
+            self.routine(values)
         if self._arguments.has_outputs:
             self._arguments.write_back(given, values)
         return values

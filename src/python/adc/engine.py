@@ -16,6 +16,7 @@ from .errors import Error
 from .layout import Leaf, Node
 from .library import Library, Values
 from .roles import Roles
+from .shortcut import Shortcut, has_shortcut
 
 if TYPE_CHECKING:
     from .sparse import SparseMatrix
@@ -33,6 +34,9 @@ class Engine:
         self._program, self._result, self._options = program, result, options
         self._callers = {"lower": Caller(plain.routines[0], result, self.arguments)}
         self._sparse: dict[tuple[str, str], SparseMatrix] = {}
+        self.shortcut: Shortcut | None = None
+        self._has_shortcut = (isinstance(result, Leaf) and result.is_floating and result.is_direct
+                              and has_shortcut(self.arguments))
         self._lock = threading.Lock()
 
     def tangent(self, role: str, tangent: Any) -> Seeds:
@@ -67,6 +71,19 @@ class Engine:
     def run(self, command: str, given: Values, seeds: Seeds | None = None) -> Values:
         caller = self._callers.get(command) or self._caller(command)
         return caller.call(given, self.arguments.convert(given), seeds)
+
+    def value_and_grad(self, given: Values) -> tuple[Any, Any]:
+        inputs = self.roles.inputs
+        if self.has_floating_result:
+            values = self.run("grad", given)
+        else:
+            values = self.run("vjp", given, self.weights("shadow", None))
+        # Arguments that had to be converted would not fit it next time.
+        if self._has_shortcut and all(values[name] is given[name] or leaf.is_direct
+                                      for leaf in self.arguments.leaves if (name := leaf.route) in given):
+            self.shortcut = Shortcut(self._callers["grad"].routine, self.arguments, inputs.leaves, values)
+        value = values[self.roles.differentiated.routes[0]]
+        return value if type(value) is float else value.item(), inputs.collect(values, "shadow:")
 
     def products(self, given: Values, seeds: Seeds) -> list[Array]:
         """adc's hvp gives the result a weight of 1, so any other weight is made up for here."""

@@ -13,10 +13,14 @@ class Function:
     """What `adc.load` gives. Each method takes the C function's arguments, without the lengths that
     arrays imply, and is built when it is first called."""
 
-    def __init__(self, engine: Engine) -> None:
+    def __init__(self, engine: Engine, load_again: Callable[[], Function]) -> None:
         self.__name__ = engine.name
-        self._engine = engine
+        self._engine, self._load_again = engine, load_again
         self._bind, self._roles = engine.arguments.bind, engine.roles
+
+    def __reduce__(self) -> tuple[Callable[[], Function], tuple[()]]:
+        """A pickle holds the arguments of `load`, so a pool of processes can take the function."""
+        return self._load_again, ()
 
     def __repr__(self) -> str:
         return f"<adc.Function {self.__name__}({', '.join(self._engine.arguments.names)})>"
@@ -28,13 +32,9 @@ class Function:
 
     def value_and_grad(self, /, *args: Any, **kwargs: Any) -> tuple[Any, Any]:
         """The result, or else the one number that is the output, and its gradient."""
-        given = self._bind(args, kwargs)
-        if self._engine.has_floating_result:
-            values = self._engine.run("grad", given)
-            return as_result(values["return"]), self._roles.inputs.collect(values, "shadow:")
-        values = self._engine.run("vjp", given, self._engine.weights("shadow", None))
-        return (values[self._roles.differentiated.routes[0]].item(),
-                self._roles.inputs.collect(values, "shadow:"))
+        shortcut = self._engine.shortcut
+        return (shortcut and shortcut.repeat(args, kwargs)) or self._engine.value_and_grad(
+            self._bind(args, kwargs))
 
     def grad(self, /, *args: Any, **kwargs: Any) -> Any:
         return self.value_and_grad(*args, **kwargs)[1]

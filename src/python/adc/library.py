@@ -21,8 +21,8 @@ Values = Dict[str, Any]
 DONE, FAILED, ABANDONED, NOT_STARTED = range(4)  # CallStatus in guard.c.
 
 ffi: Any = _cffi_backend.FFI()
-_from_buffer = ffi.from_buffer
-_abandoned_arguments: list[Values] = []  # Threads may still be using them.
+from_buffer = ffi.from_buffer
+_abandoned_arguments: list[object] = []  # Threads may still be using them.
 
 
 def memory_at(pointer: Any, size: int = 0) -> Any:
@@ -31,7 +31,7 @@ def memory_at(pointer: Any, size: int = 0) -> Any:
 
 
 def address_of(buffer: Any) -> int:
-    return int(ffi.cast("uintptr_t", _from_buffer(buffer)))
+    return int(ffi.cast("uintptr_t", from_buffer(buffer)))
 
 
 def _key(parameter: Json) -> str:
@@ -62,7 +62,11 @@ class Routine:
     def __call__(self, values: Values) -> Any:
         arguments = list(map(values.__getitem__, self._keys))
         for number in self._addresses:
-            arguments[number] = _from_buffer(arguments[number])
+            arguments[number] = from_buffer(arguments[number])
+        return self.invoke(arguments, values)
+
+    def invoke(self, arguments: list[Any], owners: Values | None = None) -> Any:
+        """`owners` has the memory that the arguments lead to, where they do not hold on to it."""
         thunk, message = self._entries
         result = thunk(*arguments)
         status = ffi.errno
@@ -71,9 +75,9 @@ class Routine:
         if status == NOT_STARTED:
             with tempfile.TemporaryDirectory(dir=self._path.parents[1], prefix="copy-") as folder:
                 self._open(Path(shutil.copy(self._path, folder)))
-            return self(values)
+            return self.invoke(arguments, owners)
         if status == ABANDONED:
-            _abandoned_arguments.append(values)
+            _abandoned_arguments.append((arguments, owners))
         raise Error(ffi.string(message()).decode(errors="replace"))
 
 

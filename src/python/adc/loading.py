@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import os
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, Union
@@ -82,20 +83,27 @@ def load(files: Path | Iterable[Path], function: str, *,
     if "," in function:
         raise Error(f"'{function}' is not the name of one function")
 
-    shared = ["-f", function, *_spell("scratch", _words("scratch", scratch)),
+    return _load([os.path.abspath(file) for file in _words("files", files)], function,
+                 _paths("wrt", wrt), _paths("out", out), dict(sizes), _words("scratch", scratch),
+                 dict(types), _words("flags", flags), options)
+
+
+def _load(files: list[str], function: str, wrt: list[str] | None, out: list[str] | None,
+          sizes: dict[str, Size], scratch: list[str], types: dict[str, str], flags: list[str],
+          options: dict[str, Any]) -> Function:
+    shared = ["-f", function, *_spell("scratch", scratch),
               *_spell("as", [f"{path}={type_}" for path, type_ in types.items()]),
               *(word for path, size in sizes.items() for word in _size_option(path, size)),
               *(word for name in SHARED_OPTIONS for word in _spell(name, options.get(name)))]
-    threads = ["-fopenmp"] if options.get("parallel") else []
-    program = Program(_words("files", files), [*threads, *_words("flags", flags)], shared)
+    program = Program(files, ["-fopenmp"] * bool(options.get("parallel")) + flags, shared)
     plain = program.library("lower")
 
     reader = LayoutReader(plain.signature, {
         route_of(path): None if size is None else tuple(size) for path, size in sizes.items()
         if size is None or isinstance(size, (tuple, list))})
     parameters, result = reader.parameters(), reader.result()
-    roles = Roles(parameters, result, plain.signature["sources"][function]["scratch"],
-                  _paths("wrt", wrt), _paths("out", out))
-    return Function(Engine(program, plain, result, parameters, roles, {
-        command: [word for name, commands in DERIVATIVE_OPTIONS.items() if command in commands
-                  for word in _spell(name, options.get(name))] for command in DERIVATIVES}))
+    roles = Roles(parameters, result, plain.signature["sources"][function]["scratch"], wrt, out)
+    by_command = {command: [word for name, commands in DERIVATIVE_OPTIONS.items() if command in commands
+                            for word in _spell(name, options.get(name))] for command in DERIVATIVES}
+    return Function(Engine(program, plain, result, parameters, roles, by_command), functools.partial(
+        _load, files, function, wrt, out, sizes, scratch, types, flags, options))

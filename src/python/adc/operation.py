@@ -11,6 +11,7 @@ Each is linear in what follows x, and the derivatives of each are made of these 
 
 from __future__ import annotations
 
+import copy
 import enum
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
@@ -55,10 +56,10 @@ class Operation:
                 raise TypeError(f"{engine.name} needs a value for '{leaf.path}'")
         self.operands = [to_tensor(given[leaf.route]) for leaf in self.leaves]
         routes = [leaf.route for leaf in self.leaves]
-        self._constants = {route: value.copy() if isinstance(value, numpy.ndarray) else value
+        self._constants = {route: {} if route in engine.arguments.struct_routes else _snapshot(value)
                            for route, value in given.items() if route not in routes}
         values = engine.arguments.convert(self._given([
-            numpy.zeros(tuple(operand.shape), leaf.dtype)
+            given[leaf.route] if leaf.route in fixed else numpy.zeros(tuple(operand.shape), leaf.dtype)
             for leaf, operand in zip(self.leaves, self.operands)]))
 
         def forms(leaves: Sequence[Leaf]) -> list[Form]:
@@ -101,6 +102,11 @@ class Operation:
             keys = [f"shadow:{route}" for route in found.routes]
         return [numpy.require(values[key], form.dtype, "C")
                 for key, form in zip(keys, self.forms[kind])]
+
+
+def _snapshot(value: Any) -> Any:
+    """The caller may change a constant before the derivative runs."""
+    return copy.deepcopy(value) if isinstance(value, (numpy.ndarray, list)) else value
 
 
 def _seeds(role: str, leaves: Sequence[Leaf], arrays: Sequence[Array]) -> Seeds:

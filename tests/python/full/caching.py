@@ -55,7 +55,8 @@ class Caching(LoadedTest):
             self.assertEqual(adc.load(files, "f", flags=[self.folder / "k.o"])(5), 25 * k)
 
     def test_processes_at_once(self):
-        script = "import adc, sys; assert adc.load(sys.argv[1], 'f')(4) == 8"
+        script = ("import adc, pickle, sys\n"
+                  "assert pickle.loads(pickle.dumps(adc.load(sys.argv[1], 'f')))(4) == 8")
         processes = [subprocess.Popen([sys.executable, "-c", script, self.source]) for _ in range(3)]
         self.assertEqual([process.wait() for process in processes], [0] * 3)
         self.assertFalse(list(self.folder.rglob("draft-*")))

@@ -73,6 +73,18 @@ class Arrays(LoadedTest):
         self.raises(ValueError, r"'values'.* needs \(3,\)", f, a, b, points, [0, 1, 3], [5, 6])
         self.raises(ValueError, r"'start'.* needs \(3,\)", f, a, b, points, [0, 1], [5, 6])
 
+    def test_calls_that_repeat(self):
+        source = """double f(int m, int n, const double *a, double scale, short power) {
+            return a[m * n - 1] * scale * power; }"""
+        f, a = self.load(source, "f", sizes={"a": "m * n"}), numpy.arange(6.0)
+        for scale in 2, 3.5:
+            value, (d_a, d_scale) = f.value_and_grad(2, 3, a, scale, power=2)
+            self.assertEqual((value, list(d_a), d_scale), (10 * scale, [0] * 5 + [2 * scale], 10))
+        self.raises(ValueError, "'a' has 6 elements, but needs 9", f.grad, 3, 3, a, 1, 2)
+        self.raises(ValueError, "'a' has 5 elements", f.grad, 2, 3, a[:5], 1, 2)
+        self.raises(ValueError, "'power' has the value", f.grad, 2, 3, a, 1, 2**15)
+        self.raises(TypeError, "no argument 'powers'", f.grad, 2, 3, a, 1, powers=2)
+
     def test_a_size_is_needed(self):
         source = """static int count(int n) { int k = 0; while (n > 1) n /= 3, k++; return k; }
             double f(int n, const double *x, const double *w) { return x[count(n)] * (w ? *w : 1); }"""
