@@ -13,6 +13,7 @@
 typedef struct {
     int64_t offset;
     const Type *loaded;
+    bool is_constant; // The global that it loads from is.
 } RouteStep;
 
 typedef struct {
@@ -47,17 +48,17 @@ static bool search_pointer(RouteSearch *search, RouteStep step, const Initialize
 }
 
 static bool search_part(RouteSearch *search, const Type *type, const Initializer *initializer,
-                        int64_t offset) {
+                        int64_t offset, bool is_constant) {
     if (!initializer || !type_holds_address(type))
         return false;
     if (is_pointer(type))
         return initializer->value &&
-               search_pointer(search, (RouteStep){offset, type->plain}, initializer);
+               search_pointer(search, (RouteStep){offset, type->plain, is_constant}, initializer);
     for (int i = 0; i < initializer->parts.count; i++) {
         const Field *field = type->record ? type->record->fields.items[i] : NULL;
-        if (search_part(search, field ? field->declared : type->element,
-                        initializer->parts.items[i],
-                        offset + (field ? field->offset : i * type_size(type->element))))
+        if (search_part(
+                search, field ? field->declared : type->element, initializer->parts.items[i],
+                offset + (field ? field->offset : i * type_size(type->element)), is_constant))
             return true;
     }
     return false;
@@ -67,7 +68,7 @@ static bool search_global(RouteSearch *search, const Global *global, int64_t off
     return global->is_defined && (global->is_constant || !search->must_be_const) &&
            type_holds_address(global->declared) &&
            pointer_set_add(search->context, &search->seen, global) &&
-           search_part(search, global->declared, global->initializer, offset);
+           search_part(search, global->declared, global->initializer, offset, global->is_constant);
 }
 
 static bool find_route(const Module *module, const Value *target, bool must_be_const,
@@ -87,22 +88,23 @@ static const char *name_of(const Value *address) {
     return address->kind == VALUE_GLOBAL ? address->global->name : address->function->name;
 }
 
+static Value *cell_of(Builder *b, Value *pointer, RouteStep step) {
+    Value *start = ir_convert(b, pointer, ir_pointer_type(b, TYPE_CHAR));
+    return ir_index(b, start, ir_integer(b->module, ir_type(b, TYPE_OFFSET), step.offset));
+}
+
 // The load is volatile, or it would be folded to the address of the copy.
 static Value *take_step(Builder *b, Value *pointer, RouteStep step) {
-    Value *start = ir_convert(b, pointer, ir_pointer_type(b, TYPE_CHAR));
-    Value *cell = ir_index(b, start, ir_integer(b->module, ir_type(b, TYPE_OFFSET), step.offset));
+    Value *cell = cell_of(b, pointer, step);
     Value *loaded = ir_load(b, ir_convert(b, cell, type_pointer(b->module->types, step.loaded)));
     loaded->op->flags = OP_VOLATILE;
     return loaded;
 }
 
-// A shared library may be loaded when the route has long been changed. It cannot have been changed
-// to lead into that library itself.
-static void require_loaded_together(Builder *b, const TableRoute *route, Value *found) {
-    Value *address = ir_convert(b, found, ir_type(b, TYPE_SIZE));
-    address = ir_convert(b, address, ir_pointer_type(b, TYPE_VOID));
+// A shared library may be loaded when the route has long been changed.
+static void require_unchanged(Builder *b, const TableRoute *route, Value *cell) {
     ir_fail_if(
-        b, ir_unary(b, OP_IS_OLDER, address),
+        b, ir_unary(b, OP_IS_OLDER, ir_convert(b, cell, ir_pointer_type(b, TYPE_VOID))),
         format(b->module->context,
                "'%s' leads outside this shared library, and may have been changed before "
                "that was loaded",
@@ -127,10 +129,12 @@ static Function *setup_function(Module *module, const TableRoute *route, const V
     b.location = route->start->location;
     Value *pointer = ir_global_address(module, route->start);
     FOR_EACH (const RouteStep, step, route->steps) {
-        pointer = take_step(&b, pointer, *step);
+        Value *holder = pointer;
+        pointer = take_step(&b, holder, *step);
         b = builder_if_nonzero(&b, pointer);
+        if (!step->is_constant)
+            require_unchanged(&b, route, cell_of(&b, holder, *step));
     }
-    require_loaded_together(&b, route, pointer);
     ir_store(&b, ir_global_address(module, route->kept), pointer);
     return setup;
 }

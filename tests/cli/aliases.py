@@ -80,17 +80,20 @@ class Tables(MemberTest):
         self.write("main.c", """#include <dlfcn.h>
             #include "f.h"
             static double cube(double x) { return x * x * x; }
+            static const Method other = {cube};
             int main(int argc, char **argv) {
-                if (argc > 2) chosen = &(const Method){cube}, dlopen(argv[1], RTLD_NOW);
+                if (argc > 2) chosen = *argv[2] == 's' ? &other : &(const Method){cube};
                 double d = 0, (*f_grad)(double, double *) = dlsym(dlopen(argv[1], RTLD_NOW), "f_grad");
                 return f_grad(3, &d) != 9 || d != 6;
             }""")
-        tools.must_run(tools.GCC, "-rdynamic", "main.c", "f.c", "-ldl", cwd=self.folder)
+        tools.must_run(tools.GCC, "-rdynamic", "-fPIE", "-pie", "main.c", "f.c", "-ldl", cwd=self.folder)
         for name, *more in ("alone",), ("trusting", "-DADC_TRUST_TABLES"):
             tools.must_run(tools.GCC, *tools.WARNINGS, "-shared", "-fPIC", "g.c", "-o", name, *more,
                            cwd=self.folder)
-        self.stops("'chosen' leads outside this shared library", self.folder / "alone", "changed")
-        tools.must_run(self.folder / "a.out", self.folder / "trusting")
+        for table in "static", "local":
+            self.stops("'chosen' leads outside this shared library", self.folder / "alone", table)
+        for name in "alone", "trusting":
+            tools.must_run(self.folder / "a.out", self.folder / name)
         self.write("host.c", """#include <dlfcn.h>
             int main(int argc, char **argv) {
                 double d = 0, (*f_grad)(double, double *) = dlsym(dlopen(argv[1], RTLD_NOW), "f_grad");
@@ -99,3 +102,12 @@ class Tables(MemberTest):
         tools.must_run(tools.GCC, "-shared", "-fPIC", "g.c", "f.c", "-o", "both", cwd=self.folder)
         tools.must_run(tools.GCC, "host.c", "-ldl", cwd=self.folder)
         tools.must_run(self.folder / "a.out", self.folder / "both")
+
+        # The table is in a library of its own, which comes with the output or with the program.
+        table, needs_table = self.folder / "libf.so", self.folder / "needs_table"
+        tools.must_run(tools.GCC, "-shared", "-fPIC", "f.c", "-o", table, cwd=self.folder)
+        tools.must_run(tools.GCC, "-shared", "-fPIC", "g.c", table, "-o", needs_table, cwd=self.folder)
+        tools.must_run(self.folder / "a.out", needs_table)
+        for source, *libraries in ("host.c", table), ("main.c", table, needs_table):
+            tools.must_run(tools.GCC, source, "-Wl,--no-as-needed", *libraries, "-ldl", cwd=self.folder)
+            tools.must_run(self.folder / "a.out", needs_table)
