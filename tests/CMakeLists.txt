@@ -9,6 +9,7 @@ string(JOIN "|" slow_tests
        "cases/(segments_callers_memory|shortcut_chain_before_long_formula)"
        "intrinsics/avx512" "intrinsics/neon" "threads/(tiles|rows|exits|wavefronts)" "gpu/(device_functions|math_table|narrow_formats)"
        "cases/rule_in_place_at_any_width" "cli/library_calls"
+       "programs/expand_fixed_points" "programs/implicit_m.*"
        "opencl/(range|kink)_.*" "(cuda|hip)/(kernels|rows)_main")
 
 # Runs the command that follows `pattern`, with each match as its last argument. If

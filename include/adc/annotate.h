@@ -37,6 +37,15 @@
 #define ADC_MODEL_OF(function)                                                                     \
     ADC_INTERNAL_UNUSED ADC_INTERNAL_SAY("model " ADC_INTERNAL_NAME(function))
 
+/* The result of `solver` is a root of this function. With `solver(u[n])`, the root is what it
+ * leaves in its parameter `u`, of length `n`. */
+#define ADC_RESIDUAL_OF(solver)                                                                    \
+    ADC_INTERNAL_UNUSED ADC_INTERNAL_SAY("residual " ADC_INTERNAL_NAME(solver))
+/* This function, NAME_setup, NAME_solve or NAME_free, solves that rule's linear systems with the
+ * other two. */
+#define ADC_LINEAR_SOLVER_OF(solver)                                                               \
+    ADC_INTERNAL_UNUSED ADC_INTERNAL_SAY("linear " ADC_INTERNAL_NAME(solver))
+
 /* This function's `parameter` points to `length` elements. */
 #define ADC_SIZE(parameter, length) ADC_INTERNAL_SAY("size " #parameter "[" #length "]")
 

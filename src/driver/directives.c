@@ -2,6 +2,7 @@
 // affect.
 #include "driver/driver.h"
 
+#include "driver/implicit/implicit.h"
 #include "driver/members/paths.h"
 #include "driver/rules.h"
 #include "frontend/libraries/routines.h"
@@ -24,21 +25,26 @@ static Directive option(Context *context, DirectiveKind kind, const char *name, 
 }
 
 static Directive parse_rule(Context *context, const char *text) {
-    static const char *const kinds[] = {[DIRECTIVE_JVP] = "jvp",
-                                        [DIRECTIVE_VJP] = "vjp",
-                                        [DIRECTIVE_SPLIT] = "split",
-                                        [DIRECTIVE_LIKE] = "like"};
+    static const char *const kinds[] = {
+        [DIRECTIVE_JVP] = "jvp",           [DIRECTIVE_VJP] = "vjp",
+        [DIRECTIVE_SPLIT] = "split",       [DIRECTIVE_LIKE] = "like",
+        [DIRECTIVE_IMPLICIT] = "implicit", [DIRECTIVE_LINEAR] = "linear"};
     const char *colon = strchr(text, ':');
-    const char *equals = colon ? strchr(colon, '=') : NULL;
-    for (DirectiveKind kind = DIRECTIVE_JVP; equals && kind <= DIRECTIVE_LIKE; kind++) {
+    const char *equals = colon ? strrchr(colon, '=') : NULL;
+    for (DirectiveKind kind = DIRECTIVE_JVP; equals && kind <= DIRECTIVE_LINEAR; kind++) {
+        if (strcmp(kinds[kind], prefix_of(context, text, colon)) != 0)
+            continue;
         Directive rule = option(context, kind, "--rule", text);
         rule.subject = prefix_of(context, colon + 1, equals);
         rule.argument = equals + 1;
-        if (strcmp(kinds[kind], prefix_of(context, text, colon)) == 0 &&
-            is_identifier(rule.subject) && is_identifier(rule.argument))
+        if (kind == DIRECTIVE_IMPLICIT)
+            parse_solver(context, &rule, rule.subject);
+        if (is_identifier(rule.subject) && is_identifier(rule.argument))
             return rule;
     }
-    fail(context, nowhere, "--rule '%s' is not jvp:G=H, vjp:G=H, split:G=H or like:G=H", text);
+    fail(context, nowhere,
+         "--rule '%s' is not jvp:G=H, vjp:G=H, split:G=H, like:G=H, implicit:G=H or linear:G=H",
+         text);
 }
 
 static void add_once(Context *context, DirectiveList *options, Directive added) {
@@ -128,6 +134,8 @@ static void set_derivative(Module *module, const BoundDirective *binding) {
         function->derivation = DERIVE_AS_CONSTANT;
     else if (directive->kind == DIRECTIVE_LIKE)
         set_model(module, function, binding->argument, directive->argument);
+    else if (directive->kind == DIRECTIVE_IMPLICIT)
+        add_implicit_rule(module, binding);
     else
         set_users_rule(module, binding);
 }
@@ -163,10 +171,12 @@ void apply_directives(Module *module, BoundDirectiveList bindings) {
         else if (binding->member)
             make_member_constant(module, binding->member);
         else if (!is_about_parameter(&binding->directive) &&
+                 binding->directive.kind != DIRECTIVE_LINEAR &&
                  comes_into_force(module->context, &in_force, binding))
             set_derivative(module, binding);
     }
     apply_library_rules(module);
+    complete_implicit_rules(module, bindings);
 }
 
 // ---- Work arrays ----
@@ -179,6 +189,14 @@ static bool is_named_in(Context *context, AdcStrings names, const Directive *dir
             return true;
     }
     return false;
+}
+
+StringList declared_scratch(const Compilation *compilation, const Function *function) {
+    StringList names = {0};
+    FOR_EACH (const BoundDirective, binding, compilation->directives.bindings)
+        if (binding->directive.kind == DIRECTIVE_SCRATCH && binding->function == function)
+            PUSH(compilation->context, names, binding->directive.path);
+    return names;
 }
 
 StringList scratch_parameters(const Compilation *compilation) {

@@ -104,6 +104,7 @@ Directives parse_directives(Context *context, const AdcRequest *request);
 // Fails if a rule does not suit its function. No function has been prepared yet.
 void apply_directives(Module *module, BoundDirectiveList bindings);
 void apply_sizes_and_types(Module *module, BoundDirectiveList bindings); // A part of that.
+StringList declared_scratch(const Compilation *compilation, const Function *function);
 // The work arrays of the entry in hand. Fails if any of its sizes is wrong.
 StringList scratch_parameters(const Compilation *compilation);
 
@@ -131,6 +132,7 @@ void check_kernel_request(Module *module, const AdcRequest *request, Function *e
 
 // ---- entries.c: the functions and the parameters that a request means ----
 
+bool asks_for_derivative(const AdcRequest *request);
 // Those that -f names, or else those of the default rule. Fails if there are none, or if a name in
 // the request means nothing.
 FunctionList choose_entries(Compilation *compilation);

@@ -1,6 +1,7 @@
 // entries.c: finds the functions and the parameters that a request means.
 #include "driver/driver.h"
 
+#include "driver/implicit/implicit.h"
 #include "ir/ir.h"
 #include "support/spelling.h"
 #include "transform/trace/sites.h"
@@ -10,7 +11,7 @@
 
 static const Location nowhere = {0};
 
-static bool asks_for_derivative(const AdcRequest *request) {
+bool asks_for_derivative(const AdcRequest *request) {
     return command_of(request)->differentiates || request->with_gradient ||
            (takes_option(request, "--stage") && request->stage == ADC_STAGE_GRAD);
 }
@@ -280,7 +281,7 @@ FunctionList choose_entries(Compilation *compilation) {
         is_default ? default_entries(module, request) : named_entries(module, request->functions);
     check_parameters(module, entries, request);
     FOR_EACH (const Directive, option, compilation->directives.options)
-        if (is_about_parameter(option))
+        if (is_about_parameter(option) && !is_residuals_parameter(module, option->subject))
             check_parameter(context, entries, option->spelling, option->subject);
     if (is_default && request->inputs.count && !command_of(request)->takes_models)
         entries = those_with_inputs(module, entries, request->inputs);

@@ -1,6 +1,7 @@
 // generate.c: makes the functions that a request asks for, one entry at a time.
 #include "driver/driver.h"
 
+#include "driver/implicit/implicit.h"
 #include "driver/manifest/manifest.h"
 #include "driver/ranks.h"
 #include "driver/sparse/sparse.h"
@@ -198,6 +199,9 @@ static void settle_failures(const Compilation *compilation, EntryResultList resu
 void generate_each(Compilation *compilation) {
     Context *context = compilation->context;
     EntryResultList results = {0};
+    ImplicitNeeds needs = requested_needs(compilation->request);
+    add_implicit_stand_ins(compilation->module, needs);
+    define_linearizations(compilation, needs);
     FOR_EACH (Function *, entry, compilation->entries) {
         PUSH(context, results, ((EntryResult){compilation, .entry = *entry}));
         attempt(&LAST(results), generate_entry);

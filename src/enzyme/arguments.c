@@ -7,8 +7,8 @@
 
 // Those that say something of the next parameter.
 static bool marks_parameter(Marker marker) {
-    MarkerSet markers =
-        ACTIVITY_MARKERS | MARKER_BIT(SCALAR) | MARKER_BIT(VECTOR) | MARKER_BIT(BUFFER);
+    MarkerSet markers = ACTIVITY_MARKERS | MARKER_BIT(SCALAR) | MARKER_BIT(VECTOR) |
+                        MARKER_BIT(BUFFER) | MARKER_BIT(FP_STATE) | MARKER_BIT(CHECKPOINT_REGION);
     return markers >> marker & 1;
 }
 
@@ -16,7 +16,8 @@ static int operand_count(Marker marker) {
     MarkerSet with_one = MARKER_BIT(WIDTH) | MARKER_BIT(ALLOCATED) | MARKER_BIT(TAPE) |
                          MARKER_BIT(LIKELIHOOD) | MARKER_BIT(TRACE) | MARKER_BIT(DUPTRACE) |
                          MARKER_BIT(OBSERVATIONS) | MARKER_BIT(INTERFACE) |
-                         MARKER_BIT(ACTIVE_RAND_VAR);
+                         MARKER_BIT(ACTIVE_RAND_VAR) | MARKER_BIT(FP_REDUCTION) |
+                         MARKER_BIT(FP_MAX_ITERS) | MARKER_BIT(FP_CONTROL);
     return marker == MARKER_DUPLIKELIHOOD ? 2 : (int)(with_one >> marker & 1);
 }
 

@@ -184,23 +184,27 @@ static void run_attempt(void *state) {
     add_layers(attempt->adapter, &attempt->derived, DIRECTION_FORWARD);
 }
 
-// A failure leaves no trace. `skipped` may be null.
-static bool try_forward_layers(const Adapter *adapter, Derived *derived, const Function *skipped) {
-    Context *context = adapter->context;
+bool try_quietly(const Expansion *expansion, void (*step)(void *state), void *state) {
+    Context *context = expansion->context;
     Diagnostic *before = context->last_diagnostic;
-    Attempt attempt = {adapter, *derived};
-    adapter->expansion->skipped = skipped;
-    bool has_worked = context_try(context, run_attempt, &attempt);
-    adapter->expansion->skipped = NULL;
-    if (has_worked) {
-        *derived = attempt.derived;
+    if (context_try(context, step, state))
         return true;
-    }
     if (context->out_of_memory)
         context_unwind(context);
     drop_diagnostics_after(context, before);
-    logic_clear(adapter->expansion->logic);
+    logic_clear(expansion->logic);
     return false;
+}
+
+// `skipped` may be null.
+static bool try_forward_layers(const Adapter *adapter, Derived *derived, const Function *skipped) {
+    Attempt attempt = {adapter, *derived};
+    adapter->expansion->skipped = skipped;
+    bool has_worked = try_quietly(adapter->expansion, run_attempt, &attempt);
+    adapter->expansion->skipped = NULL;
+    if (has_worked)
+        *derived = attempt.derived;
+    return has_worked;
 }
 
 // As in Enzyme, a forward rule gives way to the body if it would be handed a constant pointer.

@@ -24,6 +24,8 @@ static void (*const adapters[ENTRY_COUNT])(Adapter *adapter) = {
     [ENTRY_CONDITION] = adapt_trace,
     [ENTRY_SAMPLE] = adapt_sample,
     [ENTRY_OBSERVE] = adapt_observe,
+    [ENTRY_FIXED_POINT] = adapt_fixed_point,
+    [ENTRY_SET_FIXED_POINT] = adapt_set_fixed_point,
     [ENTRY_CALL_INACTIVE] = adapt_call_inactive,
     [ENTRY_ITER] = adapt_iter,
     [ENTRY_IGNORE_DERIVATIVES] = adapt_ignore_derivatives,
@@ -226,6 +228,35 @@ static void build_in_order(Expansion *expansion, const EnzymeSite *site) {
     context_unwind(context);
 }
 
+// How many derivatives are taken within each other, at most, from this site inward. A circle is
+// refused later.
+static int order_from(const Expansion *expansion, const EnzymeSite *site) {
+    static const MemoTable orders = {sizeof(int)};
+    int *known = side_record(expansion->module, &orders, site), inner = 0; // One more than it.
+    if (*known)
+        return *known - 1;
+    *known = 1;
+    FunctionList reached = reached_by(expansion, site);
+    FOR_EACH (EnzymeSite *const, other, expansion->uses->sites)
+        if (function_list_contains(reached, (*other)->function) &&
+            order_from(expansion, *other) > inner)
+            inner = order_from(expansion, *other);
+    *known += inner + (site->entry <= ENTRY_FWDSPLIT);
+    return *known - 1;
+}
+
+static ImplicitNeeds implicit_needs(const Expansion *expansion) {
+    ImplicitNeeds needs = {0};
+    FOR_EACH (EnzymeSite *const, site, expansion->uses->sites) {
+        Entry entry = (*site)->entry;
+        int order = order_from(expansion, *site);
+        needs.order = order > needs.order ? order : needs.order;
+        needs.takes_tangents |= entry == ENTRY_FWDDIFF || entry == ENTRY_FWDSPLIT;
+        needs.takes_adjoints |= entry <= ENTRY_FWDSPLIT && entry != ENTRY_FWDDIFF;
+    }
+    return needs;
+}
+
 static void build_sites(Compilation *compilation, const EnzymeUses *uses) {
     Context *context = compilation->context;
     Logic *logic = compilation->logic;
@@ -233,7 +264,8 @@ static void build_sites(Compilation *compilation, const EnzymeUses *uses) {
                            .module = logic->module,
                            .context = context,
                            .request = compilation->request,
-                           .uses = uses};
+                           .uses = uses,
+                           .compilation = compilation};
     logic->module->has_markers = true;
     prepare_text_for_sites(compilation->embedding, uses->sites);
     FOR_EACH (EnzymeSite *const, site, uses->sites) {
@@ -243,10 +275,13 @@ static void build_sites(Compilation *compilation, const EnzymeUses *uses) {
             pointer_set_add(context, &expansion.nested, *function);
     }
     register_rules(&expansion);
+    expansion.implicit_needs = implicit_needs(&expansion);
+    add_implicit_stand_ins(logic->module, expansion.implicit_needs);
     FOR_EACH (EnzymeSite *const, site, uses->sites) {
         build_in_order(&expansion, *site);
         PUSH(context, compilation->generated, (*site)->function);
     }
+    define_linearizations(compilation, expansion.implicit_needs);
 }
 
 Output expand_sites(Compilation *compilation) {

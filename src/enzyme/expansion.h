@@ -5,7 +5,7 @@
 #ifndef ADC_ENZYME_EXPANSION_H
 #define ADC_ENZYME_EXPANSION_H
 
-#include "driver/driver.h"
+#include "driver/implicit/implicit.h"
 #include "frontend/enzyme/protocol.h"
 #include "support/pointer_map.h"
 #include "transform/trace/store.h"
@@ -23,6 +23,8 @@ typedef struct {
     Context *context;
     const AdcRequest *request;
     const EnzymeUses *uses;
+    const Compilation *compilation;
+    ImplicitNeeds implicit_needs;
     PointerSet *started; // The sites whose functions are built, or are being built.
     PointerSet *nested;  // The functions that some site's target reaches.
     ARRAY(Derived *) derived;
@@ -154,6 +156,9 @@ struct Derived {
     const Type *tape;              // See split.c.
 };
 
+// Whether the step succeeds. A failure leaves no trace.
+bool try_quietly(const Expansion *expansion, void (*step)(void *state), void *state);
+
 Derived describe_request(const Adapter *adapter, ActualList actuals);
 bool asks_the_same(const Derived *a, const Derived *b); // Whatever their directions.
 Derived *derive(Adapter *adapter, Derived request);
@@ -228,6 +233,8 @@ void adapt_truncate_value(Adapter *adapter);
 void adapt_sample(Adapter *adapter); // trace.c
 void adapt_observe(Adapter *adapter);
 void adapt_trace(Adapter *adapter);
+void adapt_fixed_point(Adapter *adapter); // fixed_points.c
+void adapt_set_fixed_point(Adapter *adapter);
 void adapt_call_inactive(Adapter *adapter); // built_ins.c
 void adapt_ignore_derivatives(Adapter *adapter);
 void adapt_iter(Adapter *adapter);

@@ -4,7 +4,13 @@
 #include <ctype.h>
 #include <string.h>
 
-const char *const split_suffixes[SPLIT_PART_COUNT] = {"_forward", "_reverse", "_free"};
+const char *const *part_suffixes(DirectiveKind kind) {
+    static const char *const of_split[SPLIT_PART_COUNT] = {"_forward", "_reverse", "_free"};
+    static const char *const of_linear[SPLIT_PART_COUNT] = {"_setup", "_solve", "_free"};
+    if (kind == DIRECTIVE_SPLIT)
+        return of_split;
+    return kind == DIRECTIVE_LINEAR ? of_linear : NULL;
+}
 
 static bool is_character_literal(const char *text) {
     return text[0] == '\'' && isalnum((unsigned char)text[1]) && text[2] == '\'';
@@ -73,4 +79,19 @@ void parse_size(Context *context, Directive *directive, const char *text) {
         fail(context, directive->location, "%s: %s", directive->spelling, flaw);
     set_path(context, directive, format(context, "%.*s", (int)(open - text), text));
     directive->argument = format(context, "%.*s", (int)strlen(open) - 2, open + 1);
+}
+
+void parse_solver(Context *context, Directive *directive, const char *text) {
+    const char *open = strchr(text, '(');
+    directive->subject = text_before(context, text, "( ");
+    if (!open)
+        return;
+    if (!has_suffix(open, ")"))
+        fail(context, directive->location, "%s: a parenthesis is not closed", directive->spelling);
+    Directive *root = NEW(context, Directive);
+    *root = (Directive){DIRECTIVE_ROOT, .location = directive->location,
+                        .spelling = format(context, "the root in %s", directive->spelling)};
+    open += 1 + strspn(open + 1, " ");
+    parse_size(context, root, format(context, "%.*s", (int)strlen(open) - 1, open));
+    directive->root = root;
 }

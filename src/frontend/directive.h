@@ -11,12 +11,15 @@ typedef enum {
     DIRECTIVE_VJP,
     DIRECTIVE_SPLIT,
     DIRECTIVE_LIKE,
+    DIRECTIVE_IMPLICIT,
+    DIRECTIVE_LINEAR, // The linear solver for an implicit rule.
     DIRECTIVE_SIZE,
     DIRECTIVE_SCRATCH,
     DIRECTIVE_TYPE,
+    DIRECTIVE_ROOT, // The size of an implicit rule's root.
 } DirectiveKind;
 
-typedef struct {
+typedef struct Directive {
     DirectiveKind kind;
     const char *subject;  // A function, global or `type.member`; or else a parameter.
     const char *argument; // The name of a rule or model, the expression of a size, or a type.
@@ -25,6 +28,7 @@ typedef struct {
     // What one that is about a parameter names: as it was written, and as `canonical_route` spells
     // it.
     const char *path, *route;
+    const struct Directive *root; // Of an implicit rule whose root is an array; else null.
 } Directive;
 
 typedef ARRAY(Directive) DirectiveList;
@@ -38,7 +42,7 @@ typedef struct {
     // A rule, a model, the length of a ParameterSize, or a function that takes a pointer to a type.
     // Null for a model that no file declares.
     Function *argument;
-    SplitRule split; // In place of `argument`, for that kind.
+    SplitRule split; // In place of `argument`, for a kind that has parts.
 } BoundDirective;
 
 typedef ARRAY(BoundDirective) BoundDirectiveList;
@@ -59,9 +63,10 @@ static inline bool is_rule(const Directive *directive) {
     return directive->kind >= DIRECTIVE_JVP && directive->kind <= DIRECTIVE_SPLIT;
 }
 
-// What follows the name of a split rule in those of its functions, in the order of SplitRule.
+// A split rule and a linear solver each have three functions. This gives what follows the rule's
+// name in theirs, in the order of SplitRule; or null for another kind.
 enum { SPLIT_PART_COUNT = 3 };
-extern const char *const split_suffixes[SPLIT_PART_COUNT];
+const char *const *part_suffixes(DirectiveKind kind);
 
 static inline bool is_about_parameter(const Directive *directive) {
     return directive->kind >= DIRECTIVE_SIZE;
@@ -72,6 +77,8 @@ static inline bool is_about_parameter(const Directive *directive) {
 void parse_size(Context *context, Directive *directive, const char *text);
 // The same from `name=type`. Fails unless the type is made of words and stars.
 void parse_type(Context *context, Directive *directive, const char *text);
+// Takes an implicit rule's subject and root from `solver` or `solver(name[length])`.
+void parse_solver(Context *context, Directive *directive, const char *text);
 // Takes the subject from a name or a path.
 void set_path(Context *context, Directive *directive, const char *path);
 

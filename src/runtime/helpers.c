@@ -4,9 +4,12 @@
 #include <string.h>
 
 static const char *const helper_files[] = {
-    "gpu_threads.h", "gpu_math.c",  "gpu_narrow.h", "opencl_host.c", "lanes.c",  "lanes_math.c",
-    "math.c",        "stack.c",     "tape.c",       "threads.c",     "shadow.c", "products.c",
-    "sparse.c",      "colouring.c", "pattern.c",    "entries.c",     "blocks.c"};
+    "gpu_threads.h", "gpu_math.c", "gpu_narrow.h", "opencl_host.c", "lanes.c", "lanes_math.c",
+    "math.c", "stack.c", "tape.c", "threads.c", "shadow.c", "products.c", "sparse.c", "colouring.c",
+    "pattern.c", "entries.c", "blocks.c",
+    // Those of implicit rules.
+    "implicit/system.h", "implicit/roots.h", "implicit/band.h", "implicit/krylov.h",
+    "implicit/solve.c"};
 
 #define HEADING "\n// HELPER "
 

@@ -20,6 +20,7 @@ import differences_table
 import gpu_table
 import modes
 import mpi
+import rules_table
 import scale
 import sparse_table
 import tools
@@ -250,6 +251,7 @@ TABLES = {
     "kernels": lambda options: print_costs(chosen_kernels(options), options, options.enzyme),
     "routines": lambda options: print_costs(chosen_routines(options), options),
     "dgemm": print_dgemm,
+    "rules": lambda options: rules_table.print_table(options.adc, COMPILERS, FLAGS),
     "modes": lambda options: modes.print_table(options.adc, shlex.split(options.adc_flags),
                                                chosen_benchmarks(options), COMPILERS, FLAGS),
     "batch": print_batch,

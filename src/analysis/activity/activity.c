@@ -4,6 +4,7 @@
 
 #include "analysis/activity/members.h"
 #include "analysis/calls/shadow_needs.h"
+#include "analysis/calls/solvers.h"
 
 static bool can_have_shadow(const Activity *activity, const Object *object) {
     switch (object->kind) {
@@ -267,6 +268,15 @@ static bool is_handed_derivatives(const Activity *activity, const Op *call) {
     return false;
 }
 
+// A solver's stores would only clear derivatives, once for each of its steps. Its implicit rule
+// clears those of the root.
+static bool writes_shadows(const Activity *activity, const Op *call) {
+    if (implicit_solver(activity->program->module, op_callee(call))->residual)
+        return may_store_cells(activity->program, activity->views, op_callee(call), CELL_POINTER,
+                               &activity->shadowed);
+    return bitset_intersects(&effects_of(activity->effects, call)->writes, &activity->shadowed);
+}
+
 // The analyses merge a function's calls, but one that is handed nothing active stays a plain call.
 static bool call_needs_variant(const Activity *activity, const Op *call) {
     const Effects *effects = effects_of(activity->effects, call);
@@ -277,8 +287,7 @@ static bool call_needs_variant(const Activity *activity, const Op *call) {
         if (has_shadow(activity, *result))
             return true;
     return is_handed_derivatives(activity, call) &&
-           (has_active_result(activity, call) ||
-            bitset_intersects(&effects->writes, &activity->shadowed) ||
+           (has_active_result(activity, call) || writes_shadows(activity, call) ||
             bitset_intersects(&effects->frees, activity->question->direction == DIRECTION_FORWARD
                                                    ? &activity->shadowed
                                                    : &activity->surviving));

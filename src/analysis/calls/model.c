@@ -184,6 +184,14 @@ bool call_acts_on_handle(Context *context, const Op *call) {
     return has_handle;
 }
 
+Value *handle_closer(const Op *op) {
+    if (op->code != OP_CALL && op->code != OP_TAPE_CALL)
+        return NULL;
+    Value *callee = op_operand(op, op->code == OP_TAPE_CALL);
+    const CallModel *model = callee->kind == VALUE_FUNCTION ? callee->function->model : NULL;
+    return model && (model->traits & CALL_CLOSES_HANDLE) ? callee : NULL;
+}
+
 bool call_takes_text(const Op *call, int position) {
     const Value *pointer = op_operand(call, position);
     const CallModel *model = call_model(call);

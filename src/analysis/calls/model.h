@@ -47,6 +47,11 @@ typedef enum {
     CALL_SORTS = 1 << 14, // It only permutes an array, given with its length and an element's size.
     // It only computes with the numbers that its arguments point to, so it may run again.
     CALL_ONLY_COMPUTES = 1 << 15,
+    // It frees what its one argument, a handle, stands for. Like `free`, it is put off until a
+    // second sweep has ended.
+    CALL_CLOSES_HANDLE = 1 << 20,
+    // It touches none of the program's memory that the ops just before it do not.
+    CALL_TOUCHES_NOTHING_NEW = 1 << 21,
 } CallTrait;
 
 struct CallModel {
@@ -102,6 +107,10 @@ bool call_acts_on_handle(Context *context, const Op *call);
 
 // It is to a vector instruction that has no meaning in ops. Its integers may hold floats' bits.
 bool call_is_intrinsic(const Op *call);
+// The address of the CALL_CLOSES_HANDLE function that the op calls, now or when a tape ends. Null
+// for any other op.
+Value *handle_closer(const Op *op);
+
 // Whether the call's result is an integer that could hold a float's bits or digits.
 bool call_may_return_bits(const Op *call);
 

@@ -13,11 +13,12 @@ static const struct {
     [FLAT_SOLVER] = {"this test may stop the iteration before its first step, and the derivative "
                      "is then that of the first guess",
                      "test after each step, or take one more step after the loop; or give the "
-                     "solver's function a --rule, or name it with --const"},
+                     "solver's function its residual with --rule implicit:SOLVER=RESIDUAL, or name "
+                     "it with --const"},
     [FLAT_BISECTION] = {"this search sees its equation only through a comparison, so its result "
                         "has the derivative of the bracket, not of the solution",
-                        "end with a step of Newton's method; or give the search's function a "
-                        "--rule, or name it with --const"},
+                        "end with a step of Newton's method; or give the search's function its "
+                        "residual with --rule implicit:SEARCH=RESIDUAL, or name it with --const"},
     [FLAT_THRESHOLD] = {"the special case of this test lacks the slope that the formula "
                         "has there",
                         "use the first terms of the formula's series there; or give the function a "

@@ -1,6 +1,7 @@
 // forecast.c: walks the entry and its callees in order, and builds foreseen values at its start.
 #include "driver/slips/slips.h"
 
+#include "analysis/calls/model.h"
 #include "analysis/loops/facts.h"
 #include "ir/clone.h"
 #include "ir/comparison.h"
@@ -388,7 +389,8 @@ static void walk(Forecast *forecast, const OpPath *path, const Region *region) {
             walk(forecast, extend_path(forecast, path, op, i == 0), op->regions[i]);
         if (op->code == OP_CALL && can_enter(forecast, path, defined_callee(op)))
             walk(forecast, extend_path(forecast, path, op, true), defined_callee(op)->body);
-        else if (op->code == OP_CALL || op_class(op) == CLASS_MEMORY)
+        else if (op->code == OP_CALL ? !(call_traits(op) & CALL_TOUCHES_NOTHING_NEW)
+                                     : op_class(op) == CLASS_MEMORY)
             visit(forecast, path, op);
         path = past_exit(forecast, path, op);
     }

@@ -17,6 +17,8 @@ static const Form forms[] = {
     {"adc split ", "ADC_SPLIT_OF", DIRECTIVE_SPLIT, true},
     {"adc like ", "ADC_LIKE", DIRECTIVE_LIKE, false},
     {"adc model ", "ADC_MODEL_OF", DIRECTIVE_LIKE, true},
+    {"adc residual ", "ADC_RESIDUAL_OF", DIRECTIVE_IMPLICIT, true},
+    {"adc linear ", "ADC_LINEAR_SOLVER_OF", DIRECTIVE_LINEAR, true},
     {"adc size ", "ADC_SIZE", DIRECTIVE_SIZE, false},
     {"adc scratch ", "ADC_SCRATCH", DIRECTIVE_SCRATCH, false},
     {"adc as ", "ADC_AS", DIRECTIVE_TYPE, false},
@@ -40,15 +42,15 @@ static void check_place(Context *context, const Directive *directive, CXCursor d
              directive->spelling);
 }
 
-// The name that the functions of a split rule share.
-static const char *split_rule_name(Context *context, const Directive *directive) {
-    const char *name = directive->argument;
+// The name that the parts of a rule share.
+static const char *shared_name(Context *context, const Directive *directive) {
+    const char *name = directive->argument, *const *suffixes = part_suffixes(directive->kind);
     for (int i = 0; i < SPLIT_PART_COUNT; i++)
-        if (has_suffix(name, split_suffixes[i]))
-            return format(context, "%.*s", (int)(strlen(name) - strlen(split_suffixes[i])), name);
+        if (has_suffix(name, suffixes[i]))
+            return format(context, "%.*s", (int)(strlen(name) - strlen(suffixes[i])), name);
     fail(context, directive->location,
-         "%s goes in front of a function named NAME_forward, NAME_reverse or NAME_free",
-         directive->spelling);
+         "%s goes in front of a function named NAME%s, NAME%s or NAME%s", directive->spelling,
+         suffixes[0], suffixes[1], suffixes[2]);
 }
 
 static Directive read_directive(FileTable *files, const Form *form, CXCursor attribute,
@@ -68,8 +70,10 @@ static Directive read_directive(FileTable *files, const Form *form, CXCursor att
         set_path(context, &directive, text);
     else if (form->kind == DIRECTIVE_TYPE)
         parse_type(context, &directive, text);
-    else if (form->kind == DIRECTIVE_SPLIT)
-        directive.argument = split_rule_name(context, &directive);
+    else if (form->kind == DIRECTIVE_IMPLICIT)
+        parse_solver(context, &directive, text);
+    else if (part_suffixes(form->kind))
+        directive.argument = shared_name(context, &directive);
     return directive;
 }
 

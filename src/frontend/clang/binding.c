@@ -66,7 +66,8 @@ static void match_split(NameSearch *search, const Directive *directive, CXCursor
                         CXCursor near) {
     Match match = {.directive = *directive, .subject = subject, .argument = clang_getNullCursor()};
     for (int i = 0; i < SPLIT_PART_COUNT; i++) {
-        const char *name = format(search->context, "%s%s", directive->argument, split_suffixes[i]);
+        const char *name =
+            format(search->context, "%s%s", directive->argument, part_suffixes(directive->kind)[i]);
         match.split[i] = find_function(search, name, near);
         if (clang_Cursor_isNull(match.split[i]))
             fail_no_function(search, directive, name);
@@ -75,14 +76,15 @@ static void match_split(NameSearch *search, const Directive *directive, CXCursor
 }
 
 static void match_subject(NameSearch *search, const Directive *directive, CXCursor subject) {
-    if (directive->kind == DIRECTIVE_SPLIT) {
+    if (part_suffixes(directive->kind)) {
         match_split(search, directive, subject, subject);
         return;
     }
     Match match = {.directive = *directive, .subject = subject, .argument = clang_getNullCursor()};
     if (directive->kind != DIRECTIVE_CONST)
         match.argument = find_function(search, directive->argument, subject);
-    if (clang_Cursor_isNull(match.argument) && is_rule(directive))
+    if (clang_Cursor_isNull(match.argument) &&
+        (is_rule(directive) || directive->kind == DIRECTIVE_IMPLICIT))
         fail_no_function(search, directive, directive->argument);
     PUSH(search->context, search->matches, match);
 }
@@ -136,7 +138,7 @@ static void match_annotation(NameSearch *search, const Annotation *annotation,
     CXCursor subject = find_function(search, directive->subject, declaration);
     if (clang_Cursor_isNull(subject))
         fail_no_function(search, directive, directive->subject);
-    if (directive->kind == DIRECTIVE_SPLIT)
+    if (part_suffixes(directive->kind))
         match_split(search, directive, subject, declaration);
     else
         PUSH(search->context, search->matches,
@@ -183,7 +185,7 @@ static BoundDirective bind(SourceProgram *program, const Match *match) {
         binding.global = lower_global(program, program_symbol(program, match->subject));
     if (!clang_Cursor_isNull(match->argument))
         binding.argument = enter_function(program, match->argument);
-    if (match->directive.kind == DIRECTIVE_SPLIT) {
+    if (part_suffixes(match->directive.kind)) {
         binding.split.forward = enter_function(program, match->split[0]);
         binding.split.reverse = enter_function(program, match->split[1]);
         binding.split.release = enter_function(program, match->split[2]);

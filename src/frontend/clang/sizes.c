@@ -109,6 +109,64 @@ static void add_notes(Context *context, ParameterNoteList *notes, CXCursor funct
     }
 }
 
+// Those of the options, and those of the unit's annotations.
+static DirectiveList implicit_rules(FileTable *files, const Unit *unit, DirectiveList options) {
+    DirectiveList rules = {0};
+    FOR_EACH (const Directive, option, options)
+        if (option->kind == DIRECTIVE_IMPLICIT)
+            PUSH(files->context, rules, *option);
+    if (!unit_has_annotations(unit))
+        return rules;
+    FOR_EACH (const CXCursor, function, unit->declarations) {
+        AnnotationList annotations = function->kind == CXCursor_FunctionDecl
+                                         ? read_annotations(files, *function)
+                                         : (AnnotationList){0};
+        FOR_EACH (const Annotation, annotation, annotations)
+            if (annotation->directive.kind == DIRECTIVE_IMPLICIT)
+                PUSH(files->context, rules, annotation->directive);
+    }
+    return rules;
+}
+
+// A residual is differentiated on its own, as an entry is.
+static bool is_residual(DirectiveList rules, CXCursor function) {
+    FOR_EACH (const Directive, rule, rules)
+        if (cursor_is_named(function, rule->argument))
+            return true;
+    return false;
+}
+
+// A solver may have no definition, so any declaration of it or of its residual that names the root
+// may give the length.
+static void add_root_notes(Context *context, ParameterNoteList *notes, CXCursor function,
+                           DirectiveList rules) {
+    FOR_EACH (const Directive, rule, rules)
+        if (rule->root &&
+            (cursor_is_named(function, rule->subject) ||
+             cursor_is_named(function, rule->argument)) &&
+            !clang_Cursor_isNull(parameter_named(context, function, rule->root->subject)))
+            PUSH(context, *notes,
+                 ((ParameterNote){.directive = *rule->root, .function = function}));
+}
+
+static ParameterNoteList find_notes(FileTable *files, const Unit *unit,
+                                    const Directives *directives) {
+    Context *context = files->context;
+    ParameterNoteList notes = {0};
+    DirectiveList rules = implicit_rules(files, unit, directives->options);
+    FOR_EACH (const CXCursor, function, unit->declarations) {
+        if (function->kind != CXCursor_FunctionDecl)
+            continue;
+        if (clang_isCursorDefinition(*function) &&
+            (may_be_entry(context, *function, &directives->entries) ||
+             is_residual(rules, *function)))
+            add_notes(context, &notes, *function,
+                      directives_for(files, *function, directives->options));
+        add_root_notes(context, &notes, *function, rules);
+    }
+    return notes;
+}
+
 static bool is_about_whole_parameter(const ParameterNote *note) {
     return strcmp(note->directive.route, note->directive.subject) == 0;
 }
@@ -259,12 +317,7 @@ static bool try_sizes(FileTable *files, Unit *unit, ParameterNoteList notes) {
 
 ParameterNoteList add_size_functions(FileTable *files, Unit *unit, const Directives *directives) {
     Context *context = files->context;
-    ParameterNoteList notes = {0};
-    FOR_EACH (const CXCursor, function, unit->declarations)
-        if (function->kind == CXCursor_FunctionDecl && clang_isCursorDefinition(*function) &&
-            may_be_entry(context, *function, &directives->entries))
-            add_notes(context, &notes, *function,
-                      directives_for(files, *function, directives->options));
+    ParameterNoteList notes = find_notes(files, unit, directives);
     add_notes_for_rules(files, unit, directives, &notes);
     FOR_EACH (ParameterNote, note, notes) {
         if (note->directive.kind == DIRECTIVE_SCRATCH)

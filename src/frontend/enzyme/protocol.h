@@ -18,11 +18,13 @@
     ENTRY(LIKELIHOOD, "likelihood")                                                                \
     ENTRY(TRACE, "trace")                                                                          \
     ENTRY(CONDITION, "condition")                                                                  \
+    ENTRY(FIXED_POINT, "fixed_point")                                                              \
     ENTRY(CALL_INACTIVE, "call_inactive")                                                          \
     ENTRY(SAMPLE, "sample")                                                                        \
     ENTRY(OBSERVE, "observe")                                                                      \
     ENTRY(TRUNCATE_MEM_VALUE, "truncate_mem_value")                                                \
     ENTRY(EXPAND_MEM_VALUE, "expand_mem_value")                                                    \
+    ENTRY(SET_FIXED_POINT, "set_fixed_point")                                                      \
     ENTRY(ITER, "iter")                                                                            \
     ENTRY(IGNORE_DERIVATIVES, "ignore_derivatives")                                                \
     ENTRY(FLOAT, "float")                                                                          \
@@ -75,6 +77,11 @@ static inline bool makes_function(Entry entry) {
     MARKER(DUPTRACE, "duptrace")                                                                   \
     MARKER(OBSERVATIONS, "observations")                                                           \
     MARKER(INTERFACE, "interface")                                                                 \
+    MARKER(FP_STATE, "fp_state")                                                                   \
+    MARKER(FP_REDUCTION, "fp_reduction")                                                           \
+    MARKER(FP_MAX_ITERS, "fp_max_iters")                                                           \
+    MARKER(FP_CONTROL, "fp_control")                                                               \
+    MARKER(CHECKPOINT_REGION, "checkpoint_region")                                                 \
     MARKER(ACTIVE_RAND_VAR, "active_rand_var")
 
 typedef enum {

@@ -132,7 +132,12 @@ static bool is_same_argument(const SiteArgument *a, const SiteArgument *b) {
            (a->string && b->string ? strcmp(a->string, b->string) == 0 : a->string == b->string);
 }
 
+// A fixed point's site also rests on how its call spells the state.
 static bool is_same_site(const EnzymeSite *a, const EnzymeSite *b) {
+    if (a->entry == ENTRY_FIXED_POINT &&
+        (a->location.file != b->location.file || a->location.line != b->location.line ||
+         a->location.column != b->location.column))
+        return false;
     if (a->entry != b->entry || a->arguments.count != b->arguments.count ||
         !is_same_type(a->declared, b->declared))
         return false;

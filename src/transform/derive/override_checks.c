@@ -2,6 +2,7 @@
 #include "transform/derive/override_checks.h"
 
 #include "analysis/calls/model.h"
+#include "analysis/calls/solvers.h"
 
 #include <string.h>
 
@@ -105,6 +106,38 @@ static void check_constant_call(const Activity *activity, const Op *call) {
     }
 }
 
+// What the rule writes after this call to its solver: the root, and all that the residual does.
+static BitSet covered_by_rule(const Activity *activity, const Op *call) {
+    BitSet covered = {0};
+    for (const Op *op = call->next; op->next; op = op->next)
+        bitset_unite(context_of(activity), &covered, &effects_of(activity->effects, op)->writes);
+    return covered;
+}
+
+// Whatever else a solver writes keeps the derivative of the old value.
+static void check_solver_call(const Activity *activity, const Op *call,
+                              const ImplicitSolver *solver) {
+    Context *context = context_of(activity);
+    BitSet covered = covered_by_rule(activity, call);
+    FOR_EACH_BIT (object, &effects_of(activity->effects, call)->writes) {
+        BitSet alone = {0};
+        bitset_add(context, &alone, object);
+        if (bitset_has(&covered, object) || !is_useful_part(activity->graph, object, PART_FLOATS) ||
+            !may_store_cells(activity->program, activity->views, op_callee(call), CELL_FLOAT,
+                             &alone))
+            continue;
+        report(context, SEVERITY_WARNING, call->location,
+               "'%s' writes %s, which may be used afterwards; but its implicit rule gives "
+               "derivatives only to the root and to what '%s' writes",
+               solver->function->name, describe_object(activity->points_to, object),
+               solver->residual->name);
+        report(context, SEVERITY_NOTE, (Location){0},
+               "unless it is only a work array, compute it before or after the solver, or in '%s'",
+               solver->residual->name);
+        return;
+    }
+}
+
 // adc itself makes sorts and sealed functions constant, and accounts for what they write.
 static bool is_users_constant(const Op *call) {
     return is_constant_call(call) && !(call_traits(call) & CALL_IS_SEALED) &&
@@ -114,10 +147,15 @@ static bool is_users_constant(const Op *call) {
 void check_overrides(const Activity *activity) {
     const Program *program = activity->program;
     FOR_EACH (Op *const, op, program->ops) {
-        if (!is_opaque_call(*op) || !op_callee(*op) ||
+        if ((*op)->code != OP_CALL || !op_callee(*op) ||
             program->owners[(*op)->index]->derivation == DERIVE_AS_CONSTANT)
             continue;
-        if (op_callee(*op)->rules)
+        const ImplicitSolver *solver = implicit_solver(program->module, op_callee(*op));
+        if (solver->residual)
+            check_solver_call(activity, *op, solver);
+        else if (!is_opaque_call(*op))
+            continue;
+        else if (op_callee(*op)->rules)
             check_rule_call(activity, *op);
         else if (is_users_constant(*op))
             check_constant_call(activity, *op);

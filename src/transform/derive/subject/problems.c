@@ -413,7 +413,7 @@ static Problem layout_problem(const Activity *activity, Op *op) {
 // ---- Finding and reporting ----
 
 static Problem call_problem_of(const Activity *activity, Op *op) {
-    if (op->code == OP_TAPE_CALL)
+    if (op->code == OP_TAPE_CALL && !handle_closer(op))
         return problem_at(op, "a split derivative that uses a split rule cannot be differentiated",
                           "generate it without --split");
     return op->code == OP_CALL ? call_problem(activity, op) : no_problem;

@@ -1,6 +1,7 @@
 // subject.c: copies an entry's functions, and analyses them until no problem is left.
 #include "transform/derive/subject/subject.h"
 
+#include "analysis/calls/solvers.h"
 #include "ir/clone.h"
 #include "ir/verify.h"
 #include "opt/passes.h"
@@ -201,7 +202,8 @@ static const Subject *make_subject(Logic *logic, Function *entry, const Question
     Workspace workspace = {logic, module,   module->context,
                            entry, question, .target_for = target_within};
     enter_stage(module->context, "collecting what '%s' calls", entry->name);
-    Function *copy = copy_program(&workspace, entry);
+    Function *implicit = *implicit_stand_in(module, entry);
+    Function *copy = copy_program(&workspace, implicit ? implicit : entry);
 
     enter_stage(module->context, "analysing '%s'", entry->name);
     // The separation speaks of the accesses that the program makes once its ties are broken.

@@ -1,4 +1,5 @@
 // forward.c: the forward sweep: the source's ops, with shadow pointers computed beside their own.
+#include "analysis/calls/model.h"
 #include "transform/derive/no_free.h"
 #include "transform/derive/sweeps/segments/segments.h"
 
@@ -173,6 +174,11 @@ static void forward_simple(Sweep *sweep, Builder *b, const Op *op) {
         forward_access(sweep, b, op);
 }
 
+static void close_later(const Sweep *sweep, Builder *b, const Op *op) {
+    Value *handle = primal_of(sweep, LAST(op->operands)->value);
+    ir_op(b, OP_TAPE_CALL, 3, (Value *[]){sweep->scope->tape, handle_closer(op), handle});
+}
+
 void forward_op(Sweep *sweep, Builder *b, const Op *op) {
     Treatment treatment = step_of(sweep, op)->treatment = choose_treatment(sweep, op);
     if (treatment == TREAT_REDONE || treatment == TREAT_CHECKPOINTED)
@@ -187,6 +193,8 @@ void forward_op(Sweep *sweep, Builder *b, const Op *op) {
         forward_long_loop(sweep, b, op);
     else if (op->region_count)
         forward_control(sweep, b, op);
+    else if (sweep->scope && handle_closer(op))
+        close_later(sweep, b, op);
     else if (op->code == OP_CALL)
         forward_call(sweep, b, op);
     else if (op_is_allocation(op))

@@ -1,0 +1,82 @@
+// solvers.c: the side tables of implicit rules, and what their solvers store.
+#include "analysis/calls/solvers.h"
+
+ImplicitSolver *implicit_solver(const Module *module, Function *runner) {
+    static const MemoTable solvers = {sizeof(ImplicitSolver)};
+    return side_record(module, &solvers, original_of(runner));
+}
+
+Function **implicit_stand_in(const Module *module, const Function *solver) {
+    static const MemoTable stand_ins = {sizeof(Function *)};
+    return (Function **)side_record(module, &stand_ins, solver);
+}
+
+static bool stores_cells(const Views *views, const Op *op, CellKind kind, const BitSet *objects) {
+    const Value *pointer = op_written_pointer(op);
+    if (!pointer || !may_point_into(views->points_to, pointer, objects))
+        return false;
+    if (op_is_scalar_access(op))
+        return cell_kind(pointer->type->element) == kind;
+    FOR_EACH_BIT (object, pointees(views->points_to, pointer))
+        if (views->objects[object].cells & kind)
+            return true;
+    return false;
+}
+
+static bool stores_within(const Program *program, const Views *views, Function *function,
+                          CellKind kind, const BitSet *objects, PointerSet **seen) {
+    if (!pointer_set_add(program->context, seen, function))
+        return false;
+    FOR_EACH_NESTED_OP (op, function->body)
+        if (defined_callee(op)
+                ? stores_within(program, views, defined_callee(op), kind, objects, seen)
+                : stores_cells(views, op, kind, objects))
+            return true;
+    return false;
+}
+
+bool may_store_cells(const Program *program, const Views *views, Function *function, CellKind kind,
+                     const BitSet *objects) {
+    PointerSet *seen = NULL;
+    return stores_within(program, views, function, kind, objects, &seen);
+}
+
+typedef struct {
+    const Program *program;
+    const PointsTo *points_to;
+    BitSet read_first, written;
+    PointerSet *seen;
+} AccessOrder;
+
+static void note_access(AccessOrder *order, const OpAccess *access) {
+    if (access->is_scalar && !is_float(access->pointer->type->element))
+        return;
+    FOR_EACH_BIT (object, pointees(order->points_to, access->pointer)) {
+        ObjectKind kind = object_at(order->points_to, object)->kind;
+        if (kind == OBJECT_STACK || kind == OBJECT_HEAP)
+            continue;
+        if ((access->action & MEMORY_READ) && !bitset_has(&order->written, object))
+            bitset_add(order->program->context, &order->read_first, object);
+        if (access->action & MEMORY_WRITE)
+            bitset_add(order->program->context, &order->written, object);
+    }
+}
+
+static void note_accesses(AccessOrder *order, const Function *function) {
+    if (!pointer_set_add(order->program->context, &order->seen, function))
+        return;
+    FOR_EACH_NESTED_OP (op, function->body) {
+        OpAccesses accesses = op_accesses(op);
+        for (int i = accesses.count - 1; i >= 0; i--)
+            note_access(order, &accesses.items[i]);
+        if (defined_callee(op))
+            note_accesses(order, defined_callee(op));
+    }
+}
+
+bool updates_outside_floats(Module *module, Function *function) {
+    const Program *program = program_of(module, function);
+    AccessOrder order = {program, .points_to = analyze_points_to(program, false)};
+    note_accesses(&order, function);
+    return bitset_intersects(&order.read_first, &order.written);
+}

@@ -1,0 +1,143 @@
+"""Implicit rules: a warm start, what goes to ADC_FAIL, and the options that are refused."""
+import resource
+
+import tools
+from cli import CliTest
+
+CHAIN = """#include <math.h>
+static double pull(int n, const double *u, int i) { return (i ? u[i - 1] : 0) + (i + 1 < n ? u[i + 1] : 0); }
+void forces(int n, const double *load, const double *u, double *r) {
+    for (int i = 0; i < n; i++) r[i] = 3 * u[i] + 0.1 * sin(u[i]) - pull(n, u, i) - load[i];
+}
+void rest(int n, const double *load, double *u) {
+    for (;;) {
+        double worst = 0;
+        for (int i = 0; i < n; i++) worst = fmax(worst, fabs(3 * u[i] + 0.1 * sin(u[i]) - pull(n, u, i) - load[i]));
+        if (worst < 1e-13) return;
+        for (int i = 0; i < n; i++) u[i] = (load[i] + pull(n, u, i) - 0.1 * sin(u[i])) / 3;
+    }
+}
+double cost(int n, const double *load, double *u) { rest(n, load, u); return u[0] * u[0] + u[2]; }
+"""
+CHAIN_OPTIONS = ["chain.c", "-f", "cost", "--wrt", "load", "--scratch", "u", "--size", "u[n]"]
+
+WARM_START = """#include <math.h>
+double cost(int n, const double *load, double *u);
+double cost_grad(int n, const double *load, double *d_load, double *u);
+enum { N = 20000 };
+static double load[N], d_load[N], u[N];
+static double moved(int i, double step) { load[i] = cos(i) + step; return cost(N, load, u); }
+int main(void) {
+    for (int i = 0; i < N; i++) load[i] = cos(i);
+    cost(N, load, u);
+    cost_grad(N, load, d_load, u);
+    for (int i = 0; i < 3; moved(i++, 0))
+        if (!(fabs((moved(i, 1e-4) - moved(i, -1e-4)) / 2e-4 - d_load[i]) < 1e-7)) return 1;
+}
+"""
+
+# Each solver gives what it is told to. The grid's cells form a ring, with links `reach` apart too.
+TOLD = """
+double excess(double unit, double square, double told, double x) { (void)told; return unit * (x * x - square); }
+double root(double unit, double square, double told);
+double offset(double p, double told, double x) { (void)told; return x * x * x + x - p; }
+double zero(double p, double told);
+void defect(int n, int reach, double leak, const double *b, const double *u, double *r) {
+    for (int i = 0; i < n; i++)
+        r[i] = (4 + leak) * u[i] - u[(i + 1) % n] - u[(i + n - 1) % n] - u[(i + reach) % n] - u[(i + n - reach) % n] - b[i];
+}
+void solve(int n, int reach, double leak, const double *b, double *u);
+double scalar(double unit, double square, double told) { return root(unit, square, told); }
+double near_zero(double p, double told) { return zero(p, told); }
+double array(int n, int reach, double leak, const double *b, double *u) { solve(n, reach, leak, b, u); return u[0]; }
+"""
+TOLD_OPTIONS = ["told.c", "-f", "scalar", "-f", "near_zero", "-f", "array", "--wrt", "square,p,b", "--scratch", "u",
+                "--size", "u[n]", "--rule", "implicit:root=excess", "--rule", "implicit:zero=offset",
+                "--rule", "implicit:solve(u[n])=defect"]
+
+TOLD_MAIN = """#include "grad.h"
+#include "jvp.h"
+#include <stdlib.h>
+double root(double unit, double square, double told) { (void)unit, (void)square; return told; }
+double zero(double p, double told) { (void)p; return told; }
+void solve(int n, int reach, double leak, const double *b, double *u) { (void)n, (void)reach, (void)leak, (void)b, (void)u; }
+int main(int count, char **words) {
+    static double b[200], d_b[200], u[200];
+    double x = atof(words[2]), y = atof(words[3]), z = atof(words[4]), slope = 0;
+    (void)count;
+    for (int i = 0; i < 200; i++) b[i] = y, u[i] = z, d_b[i] = i == 0;
+    if (*words[1] == 's') scalar_grad(x, y, &slope, z);
+    if (*words[1] == 'z') near_zero_grad(y, &slope, z);
+    if (*words[1] == 'd') array_grad(10, 3, x, b, d_b, u);
+    if (*words[1] == 'r') array_grad(200, 30, x, b, d_b, u);
+    if (*words[1] == 'f') array_jvp(200, 30, x, b, d_b, u, &slope);
+}
+"""
+
+
+class Implicit(CliTest):
+    def setUp(self):
+        super().setUp()
+        self.write("chain.c", CHAIN)
+
+    def build(self, *sources):
+        tools.must_run(tools.GCC, *tools.WARNINGS, *sources, "-lm", "-o", "program", cwd=self.folder)
+        return self.folder / "program"
+
+    def test_warm_start_of_many_unknowns(self):
+        self.write("main.c", WARM_START)
+        self.succeeds("grad", *CHAIN_OPTIONS, "--rule", "implicit:rest(u[n])=forces", "-o", "grad.c")
+        tools.must_run(self.build("main.c", "chain.c", "grad.c"),
+                       preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_AS, (50 << 20, 50 << 20)))
+
+    def test_warning_names_the_rule(self):
+        self.write("newton.c", """#include <math.h>
+            double f(double a) { double x = 1; while (fabs(x * x - a) > 1e-12) x = (x + a / x) / 2; return x; }""")
+        self.assertIn("--rule implicit:SOLVER=RESIDUAL", self.run_adc("grad", "newton.c").stderr)
+
+    def test_what_fails_at_run_time(self):
+        self.write("told.c", TOLD)
+        self.write("main.c", TOLD_MAIN)
+        for command in ("grad", "jvp"):
+            self.succeeds(command, *TOLD_OPTIONS, "-o", f"{command}.c", "--header", f"{command}.h")
+        program = self.build("main.c", "told.c", "grad.c", "jvp.c")
+        no_root, singular = "the result of '\\w+' is no root", "singular"
+        runs = {"scalar 1e30 4e20 2.001e10": None, "scalar 1e-30 4e-40 2.001e-20": None,
+                "scalar 1e30 4e20 2.2e10": no_root, "scalar 1e-30 4e-40 2.2e-20": no_root,
+                "scalar 1 4 nan": no_root, "scalar 1 0 0": singular,
+                "zero 0 0 1e-9": None, "zero 0 1e-16 0": None, "zero 0 0 0.01": no_root, "zero 0 1e-3 0": no_root}
+        for way in ("dense", "reverse", "forward"):
+            runs |= {f"{way} 0.5 1e-9 2.001e-9": None, f"{way} 0.5 1e-9 2.2e-9": no_root, f"{way} 0.5 1 0": no_root,
+                     f"{way} 0.5 0 0": None, f"{way} 0.5 0 1e-12": None, f"{way} 0 0 1": singular}
+        for words, cause in runs.items():
+            with self.subTest(words):
+                result = tools.run(program, *words.split())
+                self.assertEqual(result.returncode != 0, bool(cause), result.stderr)
+                self.assertRegex(result.stderr, f"^adc: told.c:\\d+: .*{cause}" if cause else "^$")
+
+    def test_other_outputs_of_a_solver(self):
+        self.write("more.c", """
+            void defect(double a, double *u, double *twice, double *r) { r[0] = u[0] - a; }
+            void solve(double a, double *u, double *twice) { *u = a, *twice = 2 * a; }
+            double f(double a) { double u, twice; solve(a, &u, &twice); return u * twice; }""")
+        result = self.run_adc("grad", "more.c", "-f", "f", "--rule", "implicit:solve(u[1])=defect")
+        self.assertRegex(result.stderr, "warning: 'solve' writes .*'twice'.* only to the root")
+
+    def test_refusals(self):
+        for rule, message in {
+                "implicit:rest(u[n])=cost": r"prototype is: double cost\(int, const double \*, double \*, double \*\);",
+                "implicit:cost=pull": r"prototype is: double pull\(int, const double \*, double \*, double\);",
+                "implicit:rest=forces": r"gives no floating result.* 'rest\(u\[n\]\)'",
+                "implicit:rest(v[n])=forces": "'rest' has no parameter 'v'",
+                "implicit:rest(u[m])=forces": "undeclared identifier 'm'",
+                "implicit:rest(u[n])=force": "no function is named 'force'"}.items():
+            with self.subTest(rule):
+                self.fails(1, message, "grad", *CHAIN_OPTIONS, "--rule", rule)
+        self.fails(2, r"NAME\[LENGTH\]", "grad", *CHAIN_OPTIONS, "--rule", "implicit:rest(u)=forces")
+
+    def test_linear_solver_of_the_wrong_type(self):
+        self.write("chain.c", CHAIN + """void *own_setup(int n, const double *load, double *u);
+            int own_solve(void *factors, double *x);
+            void own_free(void *factors);""")
+        self.fails(1, r"prototype is: int own_solve\(void \*, int, double \*\);", "grad", *CHAIN_OPTIONS,
+                   "--rule", "implicit:rest(u[n])=forces", "--rule", "linear:rest=own")
