@@ -70,7 +70,7 @@ static Presence presence_of(const CoreCall *site, RuleWish wish) {
 }
 
 // The constant that the call passes for the parameter, or null.
-static const Value *known_integer(const LibraryCall *site, const Value *parameter) {
+static const Value *known_integer(const CoreCall *site, const Value *parameter) {
     const Value *operand = op_operand(site->call, wish_of(site, parameter).position);
     return operand->kind == VALUE_INTEGER && is_integer(operand->type) ? operand : NULL;
 }
