@@ -89,6 +89,7 @@ static void finish_loops(const Compilation *compilation) {
     FOR_EACH (Function *, function, usual)
         if (vectorizes && (*function)->body && !is_huge(*function) &&
             (*function)->linkage != LINKAGE_EXTERNAL) {
+            restore_vectors(compilation->logic, *function);
             lay_out_by_member(compilation->logic, *function);
             tile_nests(compilation->logic, *function);
             vectorize_loops(compilation->logic, *function);

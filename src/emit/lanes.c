@@ -139,7 +139,8 @@ static const char *macro_for(const Printer *p, const Op *op) {
     static const char *const macros[OP_COUNT] = {[OP_STRONG_MUL] = "ADC_STRONG_MUL",
                                                  [OP_STRONG_DIV] = "ADC_STRONG_DIV",
                                                  [OP_ZERO_MUL] = "ADC_ZERO_MUL",
-                                                 [OP_FABS] = "ADC_FABS"};
+                                                 [OP_FABS] = "ADC_FABS",
+                                                 [OP_COPYSIGN] = "ADC_COPYSIGN"};
     const Type *lanes = op_operand(op, 0)->type;
     if (op->code == OP_SQRT)
         return for_size_of(p, lanes->element->kind == TYPE_FLOAT ? "ADC_SQRTF" : "ADC_SQRT", lanes);
@@ -170,6 +171,33 @@ static const Expression *vector_math(Printer *p, const Op *op) {
                        STRINGS(name, count, op_is_approximate(op) ? "0" : "1", operand));
 }
 
+// An FMA, or a way of rounding. The macro is given libm's function, for where there is no
+// instruction.
+static const Expression *instruction(Printer *p, const Op *op) {
+    static const struct {
+        const char *x86, *arm;
+    } roundings[OP_COUNT] = {[OP_FLOOR] = {"9", "m"},
+                             [OP_CEIL] = {"10", "p"},
+                             [OP_TRUNC] = {"11", "z"},
+                             [OP_RINT] = {"4", "x"},
+                             [OP_NEARBYINT] = {"12", "i"}};
+    const Type *type = op_result(op)->type;
+    StringList arguments = {0};
+    PUSH(p->context, arguments, libm_name(p->context, op));
+    PUSH(p->context, arguments, type->element->kind == TYPE_FLOAT ? "s" : "d");
+    PUSH(p->context, arguments, format(p->context, "%d", lane_count(type)));
+    if (op->code != OP_FMA) {
+        PUSH(p->context, arguments, roundings[op->code].x86);
+        PUSH(p->context, arguments, roundings[op->code].arm);
+    }
+    for (int i = 0; i < op->operands.count; i++) {
+        const char *text = macro_argument(p, loose_value(p, op_operand(op, i)));
+        PUSH(p->context, arguments, text);
+    }
+    return helper_call(p, type, for_size_of(p, op->code == OP_FMA ? "ADC_FMA" : "ADC_ROUND", type),
+                       arguments);
+}
+
 const Expression *lanes_expression(Printer *p, const Op *op) {
     const Type *type = op_result(op)->type;
     switch (op->code) {
@@ -191,6 +219,8 @@ const Expression *lanes_expression(Printer *p, const Op *op) {
     default:
         if (macro_for(p, op))
             return macro_call(p, op);
+        if (op_has_vector_instruction(op))
+            return instruction(p, op);
         if (op_is_vector_math(op))
             return vector_math(p, op);
         return op_is_comparison(op) ? comparison(p, op) : binary(p, op);

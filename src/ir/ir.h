@@ -345,12 +345,13 @@ bool op_may_raise(const Op *op);
 bool op_has_lanes(const Op *op);       // Among its operands or results.
 bool op_is_approximate(const Op *op);  // A libm call that a vector library may make.
 bool op_has_inline_math(const Op *op); // A libm call that output can compute in lanes by itself.
-bool op_is_vector_math(const Op *op);  // Either of those.
-bool op_counts_threads(const Op *op);  // It asks OpenMP for a number, and changes nothing.
-bool op_is_launch_value(const Op *op); // THREAD_INDEX, BLOCK_INDEX, BLOCK_SIZE or GRID_SIZE.
-bool op_is_loop(const Op *op);         // FOR or LOOP.
-bool is_versioned(const Op *op);       // It is an IF whose second arm has an OP_FALLBACK loop.
-bool op_is_fallback(const Op *op);     // It is an OP_FALLBACK loop, or lies within one.
+bool op_has_vector_instruction(const Op *op); // It is libm's, yet vectors have it exactly.
+bool op_is_vector_math(const Op *op);         // Either of those.
+bool op_counts_threads(const Op *op);         // It asks OpenMP for a number, and changes nothing.
+bool op_is_launch_value(const Op *op);        // THREAD_INDEX, BLOCK_INDEX, BLOCK_SIZE or GRID_SIZE.
+bool op_is_loop(const Op *op);                // FOR or LOOP.
+bool is_versioned(const Op *op);   // It is an IF whose second arm has an OP_FALLBACK loop.
+bool op_is_fallback(const Op *op); // It is an OP_FALLBACK loop, or lies within one.
 
 static inline bool op_is_shuffle(const Op *op) {
     return op->code >= OP_SHUFFLE && op->code <= OP_SHUFFLE_XOR;

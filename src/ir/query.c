@@ -286,6 +286,14 @@ bool op_has_inline_math(const Op *op) {
            (op_is_approximate(op) || (op->code == OP_EXP && !op->flags));
 }
 
+bool op_has_vector_instruction(const Op *op) {
+    static const bool has_one[OP_COUNT] = {
+        [OP_SQRT] = true,  [OP_FABS] = true,     [OP_FMA] = true,
+        [OP_FLOOR] = true, [OP_COPYSIGN] = true, [OP_CEIL] = true,
+        [OP_TRUNC] = true, [OP_RINT] = true,     [OP_NEARBYINT] = true};
+    return has_one[op->code];
+}
+
 bool op_is_vector_math(const Op *op) { return op_has_inline_math(op) || op_is_approximate(op); }
 
 bool op_is_loop(const Op *op) { return op->code == OP_FOR || op->code == OP_LOOP; }

@@ -26,7 +26,7 @@ char scan_peek(Scanner *scanner) {
 Location scan_location(Scanner *scanner) {
     scan_peek(scanner);
     return (Location){scanner->file, scanner->line, (int)(scanner->at - scanner->line_start) + 1,
-                      NULL};
+                      .inlined_at = NULL};
 }
 
 _Noreturn void scan_fail(Scanner *scanner, const char *expected) {

@@ -47,7 +47,9 @@ static bool sink_in_region(Aliases *aliases, Region *region) {
     FOR_EACH_OP_BACKWARD (op, region) {
         has_branch |= op->code == OP_IF;
         bool is_load = op->code == OP_LOAD && !(op->flags & OP_VOLATILE);
-        Region *arm = has_branch && (is_load || op_is_pure(op)) ? only_user_arm(op) : NULL;
+        // One lane of a vector costs nothing, as long as it stays with the others.
+        bool may_move = has_branch && !op->location.lane && (is_load || op_is_pure(op));
+        Region *arm = may_move ? only_user_arm(op) : NULL;
         if (arm && (!is_load || is_unchanged_until(aliases, op, arm->owner))) {
             op_move(op, arm, arm->first);
             changed = true;

@@ -160,7 +160,7 @@ static bool has_vector_form(const LaneCutter *cutter, const Op *op) {
     const Type *first = op_operand(op, 0)->type;
     if ((op->flags & OP_PINNED) && lanes * type_size(first->element) < NARROW_VECTOR_BYTES)
         return false;
-    if (op->code == OP_SQRT || op_is_vector_math(op))
+    if ((op_has_vector_instruction(op) && op->code != OP_FABS) || op_is_vector_math(op))
         return lanes * type_size(first->element) >= NARROW_VECTOR_BYTES;
     if (op->code == OP_SHL || op->code == OP_SHR)
         return first == op_operand(op, 1)->type;

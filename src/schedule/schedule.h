@@ -9,6 +9,11 @@
 // The function must be simplified. The primal keeps every bit.
 void simplify_interiors(Logic *logic, Function *function);
 
+// ---- vectors/: the lanes of the source's own vectors go back into vectors ----
+
+// The function must be simplified, and is so afterwards. The primal keeps every bit.
+void restore_vectors(Logic *logic, Function *function);
+
 // ---- by_member.c: a function's own arrays of structs become one array for each member ----
 
 void lay_out_by_member(Logic *logic, Function *function);

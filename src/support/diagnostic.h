@@ -16,7 +16,9 @@ typedef struct CallSite CallSite;
 // A zeroed Location is nowhere.
 typedef struct {
     const SourceFile *file;
-    int line, column;
+    int line;
+    int column : 24;
+    int lane : 8; // From 1, if the code is for one lane of a vector in the source; or else 0.
     const CallSite *inlined_at; // The innermost call that this code was inlined through.
 } Location;
 

@@ -114,7 +114,7 @@ def write_sources(rows: list[Row], header: str, is_emulated: bool, scratch: path
 
 def emulate_avx512(scratch: pathlib.Path, source: str) -> None:
     """Compiles the source for AVX2. A function that needs an instruction of AVX-512 is left out."""
-    code = tools.must_run(tools.CLANG, *FLAGS, *AVX512, "-O1", "-S", "-emit-llvm", source, "-o", "-",
+    code = tools.must_run(tools.CLANG, *FLAGS, *AVX512, "-DADC_VECTOR_BYTES=32", "-O1", "-S", "-emit-llvm", source, "-o", "-",
                           cwd=scratch).stdout
     code = re.sub(r'"target-features"="[^"]*"', '"target-features"="+avx2,+fma"', code)
     code = re.sub(r"(?ms)^define .*?^}\n", lambda found: found[0] * ("x86.avx512" not in found[0]), code)
@@ -132,7 +132,7 @@ def check(table: pathlib.Path, options, scratch: pathlib.Path) -> None:
     gcc = "aarch64-linux-gnu-gcc" if is_neon else tools.GCC
     for mode, compiler in ("jvp", [tools.CLANG, *target]), ("vjp", [gcc]):
         result = tools.run(options.adc, mode, "subjects.c", *tools.entry_options(f"f{i}" for i in range(len(rows))),
-                           "--wrt", "xf", "--wrt", "x", "--out", "yf", "--out", "y", "-o", f"{mode}.c",
+                           "--wrt", "xf", "--wrt", "x", "--out", "yf", "--out", "y", "--verify", "-o", f"{mode}.c",
                            "--", *target, cwd=scratch)
         if result.returncode:  # Many rows have no slope, and get a warning.
             raise tools.Failure(re.sub(r"(?m)^.*warning: .*\n.*\n.*\n", "", result.stderr))

@@ -196,6 +196,7 @@ bool has_constant_partials(const Op *op) {
     case OP_NEG:
     case OP_CONVERT:
     case OP_BITCAST:
+    case OP_GRAFT:
     case OP_LOAD:
         return true;
     case OP_MUL:

@@ -48,7 +48,7 @@ Value *shift(const Intrinsic *in, Value *const *x, int lane) {
     Value *fits = ir_binary(b, OP_LE, count, most);
     count = ir_select(b, fits, count, most);
     if (in->row->detail == OP_DIV)
-        return ir_binary(b, OP_SHR, x[0], count);
+        return ir_binary(b, OP_SHR, x[0], convert_scalar(in->lowering, count, x[0]->type));
     Value *shifted = ir_binary(b, (Opcode)in->row->detail, bits, count);
     return lane_as(in, ir_select(b, fits, shifted, ir_constant(b, bits, 0)), in->element);
 }
@@ -123,7 +123,7 @@ Value *reciprocal_root(const Intrinsic *in, Value *const *x, int lane) {
 ValueList pairwise(const Intrinsic *in) {
     int block = in->length < lanes_in_block(in) ? in->length : lanes_in_block(in);
     ValueList lanes = {0};
-    for (int i = 0; i < in->length; i++) {
+    FOR_EACH_LANE (i, in->lowering, in->length) {
         Value **pair =
             in->arguments[2 * (i % block) / block].items + i / block * block + 2 * i % block;
         Value *lane = combine_lanes(in, (Opcode)in->row->detail, pair[0], pair[1]);

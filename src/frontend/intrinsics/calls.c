@@ -120,7 +120,7 @@ static Value *moved_lane(const Intrinsic *in, int lane) {
 
 ValueList compute_lanes(const Intrinsic *in) {
     ValueList whole = in->row->whole ? in->row->whole(in) : (ValueList){0}, lanes = {0};
-    for (int i = 0; i < (in->row->whole ? whole.count : in->length); i++) {
+    FOR_EACH_LANE (i, in->lowering, in->row->whole ? whole.count : in->length) {
         Value *lane =
             in->row->whole ? whole.items[i] : (in->row->lane ? computed_lane : moved_lane)(in, i);
         if (in->mask && !(in->row->traits & APPLIES_MASK)) {
@@ -160,7 +160,7 @@ static Operand call_intrinsic(Lowering *lowering, const Symbol *callee, const Ca
 static Operand with_derivative_of(const Intrinsic *in, Operand value, Operand model) {
     ValueList values = lanes_of_operand(in->lowering, value),
               models = lanes_of_operand(in->lowering, model);
-    for (int i = 0; i < values.count; i++)
+    FOR_EACH_LANE (i, in->lowering, values.count)
         if (is_float(values.items[i]->type))
             values.items[i] = ir_binary(in->b, OP_GRAFT, values.items[i], models.items[i]);
     return operand_of_lanes(in, values, value.type);

@@ -91,7 +91,7 @@ ValueList load_lanes(const Intrinsic *in, Value *pointer, int count) {
         copy_bytes(in, words, before_casts(pointer), bytes);
     }
     ValueList lanes = {0};
-    for (int i = 0; i < bytes / type_size(words->type->element); i++) {
+    FOR_EACH_LANE (i, in->lowering, bytes / type_size(words->type->element)) {
         Value *lane = ir_load(in->b, cell_at(in, words, i));
         PUSH(in->lowering->context, lanes, lane);
     }
@@ -106,6 +106,6 @@ void store_lanes(const Intrinsic *in, Value *pointer, ValueList lanes) {
         return;
     }
     lanes = lanes_as(in, lanes, words->type->element);
-    for (int i = 0; i < lanes.count; i++)
+    FOR_EACH_LANE (i, in->lowering, lanes.count)
         ir_store(in->b, cell_at(in, words, i), lanes.items[i]);
 }

@@ -16,7 +16,7 @@ static Value *to_integer(const Intrinsic *in, Value *x) {
 // The detail is the op that rounds a float to an integer. Lanes that have no source are zero.
 ValueList convert_lanes(const Intrinsic *in) {
     ValueList sources = in->arguments[0], lanes = {0};
-    for (int i = 0; i < in->length && i < sources.count; i++) {
+    FOR_EACH_LANE (i, in->lowering, in->length < sources.count ? in->length : sources.count) {
         Value *x = sources.items[i];
         x = is_float(x->type) && is_integer(in->element)
                 ? to_integer(in, ir_unary(in->b, (Opcode)in->row->detail, x))

@@ -121,7 +121,7 @@ static Operand vector_binary(Lowering *lowering, Opcode code, Operand x, Operand
     const Type *type = x.lanes ? x.type : y.type;
     bool compares = op_info[code].result == RESULT_BOOL;
     Operand result = lane_operand(lowering, compares ? mask_type(lowering, type) : type);
-    for (int i = 0; i < type->length; i++) {
+    FOR_EACH_LANE (i, lowering, type->length) {
         Value *lane = scalar_binary(lowering, code, lane_of(x, i), lane_of(y, i));
         result.lanes[i] = convert_scalar(
             lowering, compares ? scalar_unary(lowering, OP_NEG, lane) : lane, result.type->element);
@@ -140,9 +140,12 @@ Operand apply_unary(Lowering *lowering, Opcode code, Operand x) {
                                convert_scalar(lowering, negated, x.type->element));
     }
     Operand result = lane_operand(lowering, x.type);
-    for (int i = 0; i < x.type->length; i++)
+    FOR_EACH_LANE (i, lowering, x.type->length) {
+        if (x.type->kind == TYPE_COMPLEX)
+            lowering->b.location.lane = 0;
         result.lanes[i] =
             convert_scalar(lowering, scalar_unary(lowering, code, x.lanes[i]), x.type->element);
+    }
     return result;
 }
 

@@ -104,7 +104,7 @@ static Operand lower_cast(Lowering *lowering, CXCursor expression) {
 
 static Operand convert_vector(Lowering *lowering, Operand vector, const Type *type) {
     Operand result = lane_operand(lowering, type);
-    for (int i = 0; i < type->length; i++)
+    FOR_EACH_LANE (i, lowering, type->length)
         result.lanes[i] = convert_scalar(lowering, vector.lanes[i], type->element);
     return result;
 }

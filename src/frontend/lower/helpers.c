@@ -171,6 +171,7 @@ static const struct {
     {"ADC_ZERO_MUL", OP_ZERO_MUL},
     {"ADC_STRONG_DIV", OP_STRONG_DIV},
     {"ADC_FABS", OP_FABS},
+    {"ADC_COPYSIGN", OP_COPYSIGN},
 };
 
 static Operand lower_expansion(Lowering *lowering, CXCursor expansion, Opcode code) {

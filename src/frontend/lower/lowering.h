@@ -234,6 +234,11 @@ Value *lower_string_literal(Lowering *lowering, CXCursor literal); // The addres
 Operand scalar_operand(Value *value);
 Operand void_operand(const Lowering *lowering);
 Operand lane_operand(Lowering *lowering, const Type *type); // The caller sets its lanes.
+// Steps through the lanes of a vector, and marks each lane's ops as such; see schedule/vectors/.
+// A vector of one lane is marked as the code around it is.
+#define FOR_EACH_LANE(lane, lowering, count)                                                       \
+    for (int lane = 0; enter_lane(lowering, lane, (int)(count)); lane++)
+bool enter_lane(Lowering *lowering, int lane, int count);
 Operand complex_operand(Lowering *lowering, Value *real, Value *imaginary);
 bool has_lanes(const Type *type);
 const Type *real_type(const Type *type); // The type of a complex number's parts; else itself.

@@ -17,6 +17,12 @@ Operand lane_operand(Lowering *lowering, const Type *type) {
     return (Operand){.type = type, .lanes = NEW_ARRAY(lowering->context, Value *, type->length)};
 }
 
+bool enter_lane(Lowering *lowering, int lane, int count) {
+    if (count > 1)
+        lowering->b.location.lane = lane < count && count <= MOST_LANES ? lane + 1 : 0;
+    return lane < count;
+}
+
 Operand complex_operand(Lowering *lowering, Value *real, Value *imaginary) {
     Operand z =
         lane_operand(lowering, type_sequence(lowering->module->types, TYPE_COMPLEX, real->type, 2));
@@ -104,8 +110,7 @@ static Value *regrouped_lane(Lowering *lowering, Operand vector, int lane) {
     }
     Value *halves[2];
     for (int i = 0; i < 2; i++)
-        halves[i] = convert_scalar(lowering,
-                                   same_bits_as(lowering, vector.lanes[2 * lane + i], half), pair);
+        halves[i] = convert_scalar(lowering, vector.lanes[2 * lane + i], pair);
     return ir_binary(b, OP_OR, halves[low], ir_binary(b, OP_SHL, halves[!low], ir_int(b, 32)));
 }
 
@@ -126,8 +131,13 @@ static Operand reinterpret(Lowering *lowering, Operand operand, const Type *type
         return load_operand(lowering,
                             ir_convert(&lowering->b, address, pointer_type(lowering, type)));
     }
+    if (operand.type->length > type->length) // Each half is unsigned before it joins a pair.
+        operand = convert_operand(lowering, operand,
+                                  type_sequence(lowering->module->types, TYPE_VECTOR,
+                                                basic_type(lowering, TYPE_UNSIGNED),
+                                                operand.type->length));
     Operand result = lane_operand(lowering, type);
-    for (int i = 0; i < type->length; i++) {
+    FOR_EACH_LANE (i, lowering, type->length) {
         Value *lane = operand.type->length == type->length ? operand.lanes[i]
                                                            : regrouped_lane(lowering, operand, i);
         result.lanes[i] = same_bits_as(lowering, lane, type->element);
@@ -165,7 +175,10 @@ static void mark_access(Op *access, Lvalue lvalue) {
     access->flags |= lvalue.is_volatile ? OP_VOLATILE : 0;
 }
 
+// The parts of a complex number are not marked as lanes.
 static Lvalue lane_lvalue(Lowering *lowering, Lvalue lvalue, int lane) {
+    if (lvalue_type(lvalue)->kind == TYPE_COMPLEX)
+        lowering->b.location.lane = 0;
     return element_lvalue(lowering, lvalue, integer_constant(lowering, TYPE_INT, lane));
 }
 
@@ -179,7 +192,7 @@ Operand load_lvalue(Lowering *lowering, Lvalue lvalue) {
         return (Operand){.type = type, .value = lvalue.address};
     if (has_lanes(type)) {
         Operand operand = lane_operand(lowering, type);
-        for (int i = 0; i < type->length; i++)
+        FOR_EACH_LANE (i, lowering, type->length)
             operand.lanes[i] = load_lvalue(lowering, lane_lvalue(lowering, lvalue, i)).value;
         return operand;
     }
@@ -199,7 +212,7 @@ void store_lvalue(Lowering *lowering, Lvalue lvalue, Operand operand) {
         refuse(lowering, NULL, "storing a value of this type is not supported");
     operand = convert_operand(lowering, operand, type);
     if (has_lanes(type)) {
-        for (int i = 0; i < type->length; i++)
+        FOR_EACH_LANE (i, lowering, type->length)
             store_lvalue(lowering, lane_lvalue(lowering, lvalue, i),
                          scalar_operand(operand.lanes[i]));
     } else if (type->kind == TYPE_RECORD) {

@@ -103,6 +103,14 @@
     (__typeof__(adc_x))((__typeof__(adc_x != 0))adc_x & (__typeof__(adc_x != 0))-adc_x); \
 }))
 
+// HELPER ADC_COPYSIGN needs ADC_SELECT
+/* Each lane of x, with the sign of that of y. */
+#define ADC_COPYSIGN(x, y) (__extension__({ \
+    __auto_type adc_x = (x); \
+    __auto_type adc_y = (y); \
+    ADC_SELECT((__typeof__(adc_x != 0))adc_x ^ (__typeof__(adc_x != 0))-adc_x, adc_y, adc_x); \
+}))
+
 // HELPER ADC_ANY
 /* Whether any lane of a mask is set. */
 typedef long long adc_bits __attribute__((vector_size(32)));
@@ -192,6 +200,67 @@ typedef long long adc_bits_64 __attribute__((vector_size(64)));
 #define ADC_SQRTF_64(x) ADC_INSTRUCTION("vsqrtps %0, %0", "+v", x)
 #else
 #define ADC_SQRTF_64(x) ADC_EACH_LANE(sqrtf, 16, x)
+#endif
+
+// HELPER ADC_FMA_BY_LANE needs <math.h>
+/* x * y + z in each lane, rounded once. `letter` is s for floats and d for doubles. */
+#define ADC_FMA_BY_LANE(name, letter, count, x, y, z) (__extension__({ \
+    __auto_type adc_p = (x); __auto_type adc_q = (y); __auto_type adc_r = (z); \
+    for (int adc_lane = 0; adc_lane < (count); adc_lane++) \
+        adc_r[adc_lane] = name(adc_p[adc_lane], adc_q[adc_lane], adc_r[adc_lane]); \
+    adc_r; }))
+#define ADC_FMA_ON_X86(name, letter, count, x, y, z) (__extension__({ \
+    __auto_type adc_p = (x); __auto_type adc_q = (y); __auto_type adc_r = (z); \
+    __asm__("vfmadd231p" #letter " %2, %1, %0" : "+v"(adc_r) : "v"(adc_p), "v"(adc_q)); adc_r; }))
+
+// HELPER ADC_FMA needs ADC_FMA_BY_LANE
+#if defined __FMA__ && !defined __ADC__
+#define ADC_FMA ADC_FMA_ON_X86
+#else
+#define ADC_FMA ADC_FMA_BY_LANE
+#endif
+
+// HELPER ADC_FMA_16 needs ADC_FMA
+#if defined __aarch64__ && !defined __ADC__
+#define ADC_FMA_16(name, letter, count, x, y, z) (__extension__({ \
+    __auto_type adc_p = (x); __auto_type adc_q = (y); __auto_type adc_r = (z); \
+    __asm__("fmla %0." #count #letter ", %1." #count #letter ", %2." #count #letter \
+            : "+w"(adc_r) : "w"(adc_p), "w"(adc_q)); \
+    adc_r; }))
+#else
+#define ADC_FMA_16 ADC_FMA
+#endif
+
+// HELPER ADC_FMA_64 needs ADC_FMA_BY_LANE
+#if defined __AVX512F__ && !defined __ADC__
+#define ADC_FMA_64 ADC_FMA_ON_X86
+#else
+#define ADC_FMA_64 ADC_FMA_BY_LANE
+#endif
+
+// HELPER ADC_ROUND needs ADC_EACH_LANE ADC_INSTRUCTION
+/* Each lane, rounded to a whole number. `x86` and `arm` say how, in the words of each. */
+#if defined __AVX__ && !defined __ADC__
+#define ADC_ROUND(name, letter, count, x86, arm, x) \
+    ADC_INSTRUCTION("vroundp" #letter " $" #x86 ", %0, %0", "+x", x)
+#else
+#define ADC_ROUND(name, letter, count, x86, arm, x) ADC_EACH_LANE(name, count, x)
+#endif
+
+// HELPER ADC_ROUND_16 needs ADC_ROUND
+#if defined __aarch64__ && !defined __ADC__
+#define ADC_ROUND_16(name, letter, count, x86, arm, x) \
+    ADC_INSTRUCTION("frint" #arm " %0." #count #letter ", %0." #count #letter, "+w", x)
+#else
+#define ADC_ROUND_16 ADC_ROUND
+#endif
+
+// HELPER ADC_ROUND_64 needs ADC_EACH_LANE ADC_INSTRUCTION
+#if defined __AVX512F__ && !defined __ADC__
+#define ADC_ROUND_64(name, letter, count, x86, arm, x) \
+    ADC_INSTRUCTION("vrndscalep" #letter " $" #x86 ", %0, %0", "+v", x)
+#else
+#define ADC_ROUND_64(name, letter, count, x86, arm, x) ADC_EACH_LANE(name, count, x)
 #endif
 
 // HELPER ADC_LIBMVEC needs ADC_EACH_LANE
