@@ -2,6 +2,7 @@
 #include "driver/rules.h"
 
 #include "emit/emit.h"
+#include "transform/derive/overrides.h"
 #include "transform/derive/rule_study.h"
 
 // ---- Prototypes ----
@@ -79,13 +80,41 @@ void study_users_rules(Logic *logic, BoundDirectiveList bindings) {
             study_rules(logic, binding->function);
 }
 
+static bool has_rule_for_arrays(const Function *function) {
+    const Rules *rules = function->rules;
+    return rules && !rules->is_scalar && (rules->jvp || rules->vjp || rules->first_pass);
+}
+
+// The same length, from the parameters of a function's gradient.
+static Function *length_in_gradient(Module *module, const Function *length,
+                                    const Signature *gradient) {
+    Draft draft = draft_from(module, gradient, length->location);
+    return finish_glue(&draft, length->name, compute_length(&draft.b, length, draft.primals));
+}
+
+void give_gradient_sizes(Module *module, Function *function, Function *gradient,
+                         const Signature *signature) {
+    bool are_needed = false;
+    FunctionList reached = reachable_functions(module, function);
+    FOR_EACH (Function *const, callee, reached)
+        are_needed |= has_rule_for_arrays(*callee);
+    Signature sized = *signature;
+    sized.result = type_basic(module->types, TYPE_SIZE);
+    FOR_EACH (const Parameter, parameter, signature->parameters) {
+        const Function *length = parameter->primal->length;
+        if (are_needed && length && length->body && parameter->name && !parameter->is_by_address)
+            PUSH(module->context, *sizes_of(module, gradient),
+                 ((ParameterSize){parameter->name, length_in_gradient(module, length, &sized)}));
+    }
+}
+
 // A rule runs once for each direction anyway, and with one direction it needs no lengths.
 void fit_matrix_to_rules(Module *module, Derivative *derivative) {
     bool lacks_forward = false, lacks_reverse = false;
     FunctionList reached = reachable_functions(module, derivative->function);
     FOR_EACH (Function *const, function, reached) {
         const Rules *rules = (*function)->rules;
-        if (!rules || rules->is_scalar || !(rules->jvp || rules->vjp || rules->first_pass))
+        if (!has_rule_for_arrays(*function))
             continue;
         derivative->width = 1;
         lacks_forward |= !rules->jvp;

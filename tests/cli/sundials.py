@@ -4,25 +4,26 @@ from cli import CliTest
 
 # Uses only the routines, and does not include the serial vector's header.
 BY_ROUTINES = """#include <sundials/sundials_nvector.h>
-    typedef struct { double rate; N_Vector source; } Model;
+    typedef struct { double rate; N_Vector source, work; } Model;
     int f(double t, N_Vector y, N_Vector ydot, void *user_data) {
         const Model *model = user_data;
         double *u = N_VGetArrayPointer(y), *du = N_VGetArrayPointer(ydot);
         if (!u || !du) return -1;
-        N_VProd(y, y, ydot);
-        N_VLinearSum(-model->rate, ydot, t, model->source, ydot);
+        N_VProd(y, y, model->work);
+        N_VLinearSum(-model->rate, model->work, t, model->source, ydot);
         for (sunindextype i = 1; i < N_VGetLength(y); i++) du[i] += u[i - 1] * u[i];
         du[0] += N_VDotProd(y, model->source);
         return 0;
     }"""
 
 BY_MACROS = """#include <nvector/nvector_serial.h>
-    typedef struct { double rate; N_Vector source; } Model;
+    #include <sundials/sundials_math.h>
+    typedef struct { double rate; N_Vector source, work; } Model;
     int f(double t, N_Vector y, N_Vector ydot, void *user_data) {
         const Model *model = user_data;
         const double *u = NV_DATA_S(y);
         for (sunindextype i = 0; i < NV_LENGTH_S(y); i++)
-            NV_Ith_S(ydot, i) = t * NV_Ith_S(model->source, i) - model->rate * u[i] * u[i] +
+            NV_Ith_S(ydot, i) = t * NV_Ith_S(model->source, i) - model->rate * SUNRpowerI(u[i], 2) +
                                 (i ? u[i - 1] * u[i] : 0);
         for (sunindextype i = 0; i < NV_LENGTH_S(y); i++)
             NV_Ith_S(ydot, 0) += NV_Ith_S(y, i) * NV_Ith_S(model->source, i);
@@ -48,7 +49,7 @@ MAIN = """#include <nvector/nvector_serial.h>
     #endif
         N_Vector y = N_VNew_Serial(N, context), ydot = N_VClone(y);
         N_Vector d_y = N_VClone(y), d_ydot = N_VClone(y);
-        struct { double rate; N_Vector source; } model = {3, N_VClone(y)};
+        struct { double rate; N_Vector source, work; } model = {3, N_VClone(y), N_VClone(y)};
         for (int i = 0; i < N; i++) NV_Ith_S(y, i) = i + 1, NV_Ith_S(model.source, i) = 2 - i;
         if (count > 1 && *words[1]) y->ops->nvgetarraypointer = NULL;
         double jacobian[N * N];

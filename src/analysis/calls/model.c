@@ -9,8 +9,7 @@
 // ---- Finding the model ----
 
 // Each gives null for a function that is none of its own.
-static const CallModel *(*const libraries[])(const Function *function) = {mpi_model, blas_model,
-                                                                          libc_model};
+static const CallModel *(*const libraries[])(const Function *function) = {mpi_model, libc_model};
 
 enum {
     ANY_SYSTEM = CALL_WRITES_VARIADIC | CALL_READS_STATE | CALL_WRITES_STATE | CALL_KEEPS_POINTERS

@@ -70,9 +70,7 @@ struct CallModel {
 
 // The row that lists the function, or null.
 const CallModel *find_row(const CallModel *rows, int count, const Function *function);
-// Each gives null if the function is not listed.
-const CallModel *libc_model(const Function *function);
-const CallModel *blas_model(const Function *function);
+const CallModel *libc_model(const Function *function); // Null if it is not listed.
 
 bool is_listed_in_library(const Function *function); // Some library has a row for it.
 

@@ -1,5 +1,6 @@
 // hvp.c: Hessian-vector products, as the tangent of the gradient.
 #include "driver/members/members.h"
+#include "driver/rules.h"
 
 // Each shadow parameter of the gradient is an input and an output of its tangent.
 static Derivative tangent_of_gradient(Logic *logic, const Derivative *derivative,
@@ -8,6 +9,8 @@ static Derivative tangent_of_gradient(Logic *logic, const Derivative *derivative
     Context *context = module->context;
     Derivative tangent = derivative_of(derivative, build_tested(logic, first),
                                        format(context, "%s_jvp", first->name));
+    if (derivative->width > 1)
+        give_gradient_sizes(module, derivative->function, tangent.function, gradient);
     tangent.is_of_gradient = true;
     tangent.shadow_plan = first->shadow_plan;
     tangent.slips = derivative->slips & SLIP_OWN_SHADOW;

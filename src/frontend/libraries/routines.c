@@ -31,5 +31,6 @@ const RoutineFamily routine_families[] = {
     {"N_V",
      "GetArrayPointer GetLength GetLocalLength Const Scale AddConst Inv Prod Div LinearSum DotProd",
      "- _Serial", "sundials/vectors.c", "", NULL},
+    {"SUNR", "powerI", "-", "sundials/powers.c", "", NULL},
     {0},
 };
