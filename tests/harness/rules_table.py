@@ -15,10 +15,14 @@ class Row(NamedTuple):
     driver: str  # It prints the seconds of the function and of the gradient, and the gradient's bytes.
     most_functions: float
     most_megabytes: float
-    libraries: tuple = ()
+    flags: tuple = ()  # For the compiler and the linker.
 
 
 ROWS = {
+    # The function's own matrix is the fourth of 8 MB.
+    "Gaussian process": Row(EXAMPLES / "gaussian_process.c", ["--wrt", "theta"], "time_blas.c", 5, 24,
+                            ("-llapacke", "-lopenblas")),
+    "dgemm": Row(DRIVERS / "product_by_blas.c", [], "time_blas.c", 3.3, 1, ("-DPRODUCT", "-lopenblas")),
     "implicit": Row(EXAMPLES / "aquifer.c", ["-f", "misfit", "--wrt", "conductivity", "--scratch", "head",
                                              "--size", "head[n*n]"], "time_implicit.c", 3, 10),
 }
@@ -29,7 +33,7 @@ def measure(adc, row, compiler, flags):
     with tempfile.TemporaryDirectory() as scratch:
         tools.must_run(adc, "grad", row.source, *row.options, "-o", "grad.c", cwd=scratch)
         tools.must_run(compiler, *flags, f"-I{tools.ROOT / 'include'}", DRIVERS / row.driver, row.source, "grad.c",
-                       *row.libraries, "-lm", "-o", "time", cwd=scratch)
+                       *row.flags, "-lm", "-o", "time", cwd=scratch)
         report = tools.must_run("env", "OPENBLAS_NUM_THREADS=1", f"{scratch}/time")
     function, gradient, extra_bytes = map(float, report.stdout.split())
     return gradient / function, extra_bytes / 1e6
