@@ -48,7 +48,7 @@ void check_conversions_request(Context *context, const AdcRequest *request) {
 // ---- Signatures ----
 
 static const Type *word_type(TypeTable *types, int bits) {
-    static const Header header = {"<stdint.h>", true};
+    static const Header header = {"<stdint.h>", .is_system = true};
     static const struct {
         const char *name;
         TypeKind kind;

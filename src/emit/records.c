@@ -109,7 +109,7 @@ static void name_record(CUnit *unit, OutputRecord *entry) {
     const Record *record = entry->record;
     const char *tag = record->tag;
     if (is_included(unit, record)) {
-        unit_include(unit, record->header->include);
+        unit_include_header(unit, record->header);
         entry->typedef_name = tag && !is_known_by_typedef(record) ? NULL : record->typedef_name;
         entry->is_declared = entry->is_defined = true;
     } else if (unit->declaring) {

@@ -132,7 +132,10 @@ static const char *spell_name(CUnit *unit, const Type *type) {
         if (is_private || is_opencl(unit) ||
             (!unit->declaring && names_is_local(&unit->names, type->name)))
             return NULL;
-        unit_include(unit, strcmp(type->name, "size_t") == 0 ? "<stddef.h>" : header->include);
+        if (strcmp(type->name, "size_t") == 0)
+            unit_include(unit, "<stddef.h>");
+        else
+            unit_include_header(unit, header);
         names_claim_exactly(&unit->names, type->name);
         return type->name;
     }

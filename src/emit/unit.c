@@ -46,6 +46,12 @@ void unit_include(CUnit *unit, const char *include) {
     string_list_add_once(unit->context, &unit->includes, include);
 }
 
+void unit_include_header(CUnit *unit, const Header *header) {
+    unit_include(unit, header->include);
+    if (unit->declaring && header->lacks_guard)
+        string_list_add_once(unit->context, &unit->unguarded, header->include);
+}
+
 // Text that is taken in may have included the header already, and with it macros for its functions.
 void unit_use_library(CUnit *unit, LibraryFunction function) {
     if (!unit->module->is_freestanding || unit->embedded)
@@ -77,6 +83,16 @@ static void write_library_functions(const CUnit *unit, Text *out) {
     write_section(out, &text);
 }
 
+// The pragma keeps compilers from warning that #import is an extension.
+static void include_once(Text *out, const char *include) {
+    text_format(out,
+                "#if defined __GNUC__ && __INCLUDE_LEVEL__\n"
+                "#pragma GCC system_header\n"
+                "#import %s /* It has no include guard, so this reads it only once. */\n"
+                "#else\n#include %s\n#endif\n",
+                include, include);
+}
+
 void unit_write_includes(CUnit *unit, Text *out) {
     Text text = {.context = unit->context};
     FOR_EACH (const char *, macro, unit->feature_macros)
@@ -90,7 +106,10 @@ void unit_write_includes(CUnit *unit, Text *out) {
     FOR_EACH (const char *, name, hidden)
         write_hiding_macro(&text, *name);
     FOR_EACH (const char *, include, unit->includes) {
-        text_format(&text, "#include %s\n", *include);
+        if (string_list_contains(&unit->unguarded, *include))
+            include_once(&text, *include);
+        else
+            text_format(&text, "#include %s\n", *include);
         if (!unit->declaring && strcmp(*include, "<complex.h>") == 0)
             text_append(&text, "#undef I\n");
         // These stand for the members of a union, which output names in full.

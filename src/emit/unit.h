@@ -49,6 +49,7 @@ typedef struct {
     int vector_bytes, mask_lane_bytes;
     Names names;
     StringList feature_macros, includes;
+    StringList unguarded; // Those of a header's includes that have no guard.
     ARRAY(LibraryFunction) library_functions;
 
     OutputRecord *records;
@@ -78,6 +79,7 @@ void unit_declare_function(CUnit *unit, LibraryFunction function);
 void unit_define_feature(CUnit *unit, const char *macro);
 
 // Appends the feature macros and the #include lines.
+void unit_include_header(CUnit *unit, const Header *header);
 void unit_write_includes(CUnit *unit, Text *out);
 void write_assertion(const CUnit *unit, Text *out, const char *test, const char *message);
 // Appends one for each of the module's assumptions.

@@ -430,7 +430,7 @@ static void parse_linking_and_refusal(IrParser *parser, Linking *linking, const 
     if (is_system || scan_accept(parser->in, "header")) {
         Header *header = NEW(parser->context, Header);
         const char *include = parse_string(parser);
-        *header = (Header){*include ? include : NULL, is_system};
+        *header = (Header){*include ? include : NULL, .is_system = is_system};
         linking->header = header;
     }
     parse_attributes(parser, linking, linking_attributes);

@@ -181,7 +181,7 @@ const Type *type_named(TypeTable *types, const char *name, const Type *named,
 }
 
 const Type *type_stddef(TypeTable *types, TypeKind kind) {
-    static const Header header = {"<stddef.h>", true};
+    static const Header header = {"<stddef.h>", .is_system = true};
     return type_named(types, kind == TYPE_SIZE ? "size_t" : "ptrdiff_t", type_basic(types, kind),
                       &header);
 }

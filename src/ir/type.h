@@ -69,6 +69,7 @@ typedef enum {
 typedef struct {
     const char *include; // What follows #include to get it, such as `<stdio.h>` or `"model.h"`.
     bool is_system;      // Output includes a system header, and never repeats its declarations.
+    bool lacks_guard;    // It is the user's, and may not bear being included twice.
 } Header;
 
 // A library's name for a constant or a type that its implementations define differently. Output

@@ -28,8 +28,9 @@ enum {
 typedef struct {
     Module *module;
     int most_trips;
-    OpList needed;     // The loops on which the indices of one array depend.
-    bool *frees_array; // By loop.
+    bool moves_any_block; // To the stack, and not only those that hold matrices.
+    OpList needed;        // The loops on which the indices of one array depend.
+    bool *frees_array;    // By loop.
     int size;
     bool changed;
 } Unroller;
@@ -143,11 +144,11 @@ static const Type *type_of_block(Module *module, const Op *allocation) {
 static bool move_to_stack(Unroller *unroller, Op *allocation, PointerUses *uses) {
     Module *module = unroller->module;
     const Type *type = type_of_block(module, allocation);
-    if (!type || !has_only_small_matrices(type))
+    if (!type || !(unroller->moves_any_block || has_only_small_matrices(type)))
         return false;
     find_pointer_uses(module->context, op_result(allocation), uses);
     unroller->needed.count = 0;
-    if (!is_stepped_through(uses) || !would_be_split(unroller, uses))
+    if (!(unroller->moves_any_block || is_stepped_through(uses)) || !would_be_split(unroller, uses))
         return false;
     Builder b = builder_before(module, allocation);
     Value *variable = ir_variable(&b, type, op_result(typing_cast(op_result(allocation)))->name);
@@ -312,7 +313,10 @@ static bool unroll_innermost(Unroller *unroller, Region *region) {
 
 bool unroll_inner_loops(Module *module, Function *function) {
     enum { MOST_INNER_TRIPS = 64 };
-    Unroller unroller = {module, MOST_INNER_TRIPS, .size = region_size(function->body)};
+    Unroller unroller = {module, MOST_INNER_TRIPS, .moves_any_block = true,
+                         .size = region_size(function->body)};
+    if (move_blocks_to_stack(&unroller, function))
+        return true;
     fix_array_lengths(&unroller, function);
     return unroll_innermost(&unroller, function->body) || unroller.changed;
 }

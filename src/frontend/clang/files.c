@@ -130,7 +130,7 @@ const SourceFile *file_source(FileTable *files, CXTranslationUnit tree, CXFile f
 
 // ---- Headers ----
 
-static const Header *share_header(FileTable *files, const char *include, bool is_system) {
+static Header *share_header(FileTable *files, const char *include, bool is_system) {
     Context *context = files->context;
     const char *key = format(context, "%d%s", is_system, include ? include : "");
     Header *shared = string_map_find(files->headers, key);
@@ -176,7 +176,11 @@ const Header *cursor_header(FileTable *files, CXCursor declaration) {
         FileEntry *includer = find_file(files, location_file(entry->included_at));
         if (!includer || is_source_file(files, includer) ||
             (is_system && !clang_Location_isInSystemHeader(entry->included_at)))
-            return share_header(files, include_text(files, entry, is_system), is_system);
+            break;
         entry = includer;
     }
+    Header *header = share_header(files, include_text(files, entry, is_system), is_system);
+    header->lacks_guard =
+        !is_system && !clang_isFileMultipleIncludeGuarded(entry->tree, entry->file);
+    return header;
 }

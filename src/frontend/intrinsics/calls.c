@@ -146,7 +146,8 @@ static const Type *signature_of_call(Lowering *lowering, const Symbol *callee, c
 }
 
 static Operand call_intrinsic(Lowering *lowering, const Symbol *callee, const Call *call) {
-    static const Header x86 = {"<x86intrin.h>", true}, neon = {"<arm_neon.h>", true};
+    static const Header x86 = {"<x86intrin.h>", .is_system = true},
+                        neon = {"<arm_neon.h>", .is_system = true};
     Function *function = module_add_function(lowering->module, call->name, LINKAGE_EXTERNAL,
                                              signature_of_call(lowering, callee, call));
     function->location = lowering->b.location;
