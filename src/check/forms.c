@@ -76,9 +76,10 @@ static const char *write_form(CheckProblem *problem, const Compilation *compilat
     FOR_EACH (Function *const, function, built)
         PUSH(context, problem->exported, *function);
     const char *pattern = is_sparse(&form) ? add_pattern_thunk(problem, built.items[0]) : "NULL";
-    return format(context, "{%d, %s, %s, {SHAPE_FLOAT, .size = %d}, %s, %s}, ", kind,
+    const Type *element = matrix_element(compilation->module, &form);
+    return format(context, "{%d, %s, %s, {SHAPE_FLOAT, .size = %d, .is_quad = %d}, %s, %s}, ", kind,
                   add_derivative_thunk(problem, built.items[is_sparse(&form)], &form), pattern,
-                  (int)type_size(matrix_element(compilation->module, &form)),
+                  (int)type_size(element), element->kind == TYPE_FLOAT128,
                   write_side(context, &form, form.form != FORM_JACOBIAN),
                   write_side(context, &form, true));
 }

@@ -45,6 +45,8 @@ static const char *define_shape(Shaper *shaper, Part part, const char *kind, con
     text_format(&plan->definitions, "static const Shape %s = {SHAPE_%s, %s, %lld, %lld, %s", name,
                 kind, part.name ? c_string(shaper->context, part.name) : "NULL",
                 (long long)part.offset, (long long)type_size(part.type), details);
+    if (part.type->kind == TYPE_FLOAT128)
+        text_append(&plan->definitions, ", .is_quad = true");
     text_format(&plan->definitions, "%s%s};\n", part.next ? ", .next = &" : "",
                 part.next ? part.next : "");
     return name;

@@ -122,6 +122,10 @@ static const char *use_math_function(Printer *p, const Op *op) {
         return use_helper(p->unit, op_info[op->code].spelling, is_pointer(type) ? NULL : type);
     if (is_on_device(p->unit))
         return use_device_math(p->unit, op->code, type, p->unit->module->target.is_approximate);
+    if (op_class(op) == CLASS_LIBM && type->kind == TYPE_FLOAT128) {
+        use_helper(p->unit, "adc_quad_math", type);
+        return libm_name(p->context, op);
+    }
     if (op_class(op) == CLASS_LIBM)
         unit_use_library(p->unit,
                          (LibraryFunction){"<math.h>", libm_prototype(p->unit->context, op)});

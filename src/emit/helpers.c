@@ -7,7 +7,7 @@
 #include <assert.h>
 #include <string.h>
 
-static const TypeKind precisions[] = {TYPE_FLOAT, TYPE_DOUBLE, TYPE_LONG_DOUBLE};
+static const TypeKind precisions[] = {TYPE_FLOAT, TYPE_DOUBLE, TYPE_LONG_DOUBLE, TYPE_FLOAT128};
 
 static int find_helper(const CUnit *unit, const char *name) {
     static const char *const dialects[DIALECT_COUNT] = {"C", "CUDA", "HIP", "OpenCL"};
@@ -29,6 +29,8 @@ static VectorSizes *sizes_using(const CUnit *unit, int helper, const Type *preci
 void use_needs(CUnit *unit, const char *needs, const Type *precision) {
     for (; *needs; needs += strspn(needs, " ")) {
         const char *need = format(unit->context, "%.*s", (int)strcspn(needs, " "), needs);
+        if (precision && precision->kind == TYPE_FLOAT128 && strcmp(need, "<math.h>") == 0)
+            use_helper(unit, "adc_quad_math", precision);
         if (*need == '<')
             unit_include(unit, need);
         else if (strstr(unit->helpers.items[find_helper(unit, need)].text, "TYPED("))

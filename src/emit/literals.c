@@ -25,13 +25,13 @@ static const char *const suffixes[] = {
     [TYPE_LONG] = "L",        [TYPE_UNSIGNED_LONG] = "UL",
     [TYPE_LONG_LONG] = "LL",  [TYPE_UNSIGNED_LONG_LONG] = "ULL",
     [TYPE_FLOAT] = "f",       [TYPE_DOUBLE] = "",
-    [TYPE_LONG_DOUBLE] = "L",
+    [TYPE_LONG_DOUBLE] = "L", [TYPE_FLOAT128] = "Q",
 };
 
 // ---- Floats ----
 
 static bool reads_back(const char *text, TypeKind kind, long double real) {
-    if (kind == TYPE_LONG_DOUBLE)
+    if (kind >= TYPE_LONG_DOUBLE)
         return strtold(text, NULL) == real;
     return (kind == TYPE_DOUBLE ? strtod(text, NULL) : strtof(text, NULL)) == real;
 }
@@ -73,7 +73,8 @@ static const char *spell_exactly(Context *context, const Type *type, long double
         return spell_magnitude(context, type, real);
     int exponent = 0;
     long double digits = ldexpl(frexpl(real, &exponent), 64);
-    return format(context, "0x%llxp%dL", (unsigned long long)digits, exponent - 64);
+    return format(context, "0x%llxp%d%s", (unsigned long long)digits, exponent - 64,
+                  suffixes[type->kind]);
 }
 
 // Its type may be float, where that holds the value.

@@ -26,7 +26,7 @@ enum { ALL_VECTOR_SIZES = NARROW_VECTOR_BYTES | VECTOR_BYTES | WIDE_VECTOR_BYTES
 
 // In float, double and long double: the sizes of vectors whose code uses a helper.
 typedef struct {
-    VectorSizes sizes[3];
+    VectorSizes sizes[4];
 } HelperUses;
 
 typedef struct {

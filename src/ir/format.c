@@ -78,6 +78,8 @@ Format format_of(const Type *type) {
         return format_named("f32");
     case TYPE_DOUBLE:
         return format_named("f64");
+    case TYPE_FLOAT128:
+        return (Format){15, 112, SPECIALS_IEEE};
     default:
         return (Format){15, 63, SPECIALS_IEEE};
     }

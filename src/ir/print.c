@@ -187,7 +187,7 @@ static void put_annotation(IrPrinter *printer, const Type *type) {
 
 static bool reads_back(const char *text, const Value *value) {
     long double real = strtold(text, NULL);
-    if (lane_type(value->type)->kind == TYPE_LONG_DOUBLE)
+    if (is_long_float(lane_type(value->type)))
         return real == value->real;
     return (lane_type(value->type)->kind == TYPE_DOUBLE ? (double)real : (float)real) ==
            value->real;

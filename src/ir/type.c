@@ -302,7 +302,7 @@ int64_t type_size(const Type *type) {
 }
 
 int type_digits(const Type *type) {
-    enum { BFLOAT_MANT_DIG = 8, HALF_MANT_DIG = 11 };
+    enum { BFLOAT_MANT_DIG = 8, HALF_MANT_DIG = 11, QUAD_MANT_DIG = 113 };
     switch (type->kind) {
     case TYPE_BOOL:
         return 1;
@@ -316,6 +316,8 @@ int type_digits(const Type *type) {
         return DBL_MANT_DIG;
     case TYPE_LONG_DOUBLE:
         return type->machine->long_double_digits;
+    case TYPE_FLOAT128:
+        return QUAD_MANT_DIG;
     default:
         return (int)type_size(type) * CHAR_BIT - is_signed(type);
     }
@@ -331,14 +333,18 @@ int type_alignment(const Type *type) {
 }
 
 const char *type_basic_spelling(TypeKind kind) { return basic_info[kind].spelling; }
-const char *type_libm_suffix(const Type *type) { return basic_info[type->kind].libm_suffix; }
+
+const char *type_libm_suffix(const Type *type) {
+    bool is_quadmaths = type->kind == TYPE_FLOAT128 && type->machine->uses_quadmath;
+    return is_quadmaths ? "q" : basic_info[type->kind].libm_suffix;
+}
 
 TypeKind float_precision(const Type *type) {
     return type_digits(type) == DBL_MANT_DIG ? TYPE_DOUBLE : type->kind;
 }
 
 bool is_foreign_float(const Type *type) {
-    return type->kind == TYPE_LONG_DOUBLE && type_digits(type) != DBL_MANT_DIG &&
+    return is_long_float(type) && type_digits(type) != DBL_MANT_DIG &&
            type_digits(type) != LDBL_MANT_DIG;
 }
 
@@ -377,8 +383,8 @@ bool is_sequence(const Type *type) {
 bool is_aggregate(const Type *type) { return is_sequence(type) || type->kind == TYPE_RECORD; }
 
 bool is_vector_element(const Type *type) {
-    return (is_integer(type) || is_float(type)) && !is_short_float(type) &&
-           type->kind != TYPE_LONG_DOUBLE && type_size(type) <= 8;
+    return (is_integer(type) || is_float(type)) && !is_short_float(type) && !is_long_float(type) &&
+           type_size(type) <= 8;
 }
 
 bool is_lanes(const Type *type) { return type->kind == TYPE_LANES; }

@@ -35,7 +35,8 @@ static bool is_exact(const Value *value, const Type *type) {
     if (is_integer(value->type) && is_integer(type))
         return type_size(value->type) <= 8 && range_fits(value_range(value), type);
     if (is_float(value->type) && is_float(type))
-        return type_size(value->type) <= type_size(type);
+        return type_size(value->type) <= type_size(type) &&
+               type_digits(value->type) <= type_digits(type);
     return is_pointer(value->type) && is_pointer(type);
 }
 

@@ -247,7 +247,8 @@ static Layout untyped_layout(const Views *views, const Op *op, const Value *byte
     if (kinds && !(kinds & (kinds - 1)) &&
         (has_pointers || !may_lead_to_stream(views, source_of(op))))
         layout.element = type_basic(views->types, (TypeKind)__builtin_ctz(kinds));
-    else if ((kinds & 1U << TYPE_LONG_DOUBLE) || (kinds && has_pointers && !is_word))
+    else if ((kinds & (1U << TYPE_LONG_DOUBLE | 1U << TYPE_FLOAT128)) ||
+             (kinds && has_pointers && !is_word))
         layout.hides_adjoints = true;
     return layout;
 }
@@ -301,7 +302,7 @@ static Layout float_copy_layout(const Views *views, const Op *copy, Elements ele
     const Value *bytes = op_operand(copy, 2);
     unsigned unaligned = unaligned_ends(views, copy);
     bool has_pieces = bytes->kind == VALUE_INTEGER && cuts_cell(elements.type, bytes->integer);
-    if (has_pieces && elements.type->kind == TYPE_LONG_DOUBLE)
+    if (has_pieces && is_long_float(elements.type))
         return (Layout){LAYOUT_NUMBERS, .has_floats = true, .hides_adjoints = true};
     if (!has_pieces && !unaligned)
         return (Layout){LAYOUT_TYPED, elements.type, .has_floats = true};

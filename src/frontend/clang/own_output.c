@@ -10,10 +10,9 @@
 #include <ctype.h>
 #include <string.h>
 
-static const HelperForm forms[] = {{"double", "", true},
-                                   {"double", "", false},
-                                   {"float", "f", false},
-                                   {"long double", "l", false}};
+static const HelperForm forms[] = {{"double", "", true},          {"double", "", false},
+                                   {"float", "f", false},         {"long double", "l", false},
+                                   {"__float128", "f128", false}, {"__float128", "q", false}};
 
 static bool is_word_character(char character) {
     return isalnum((unsigned char)character) || character == '_';

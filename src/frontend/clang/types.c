@@ -31,6 +31,7 @@ static const struct {
     {CXType_UInt128, TYPE_UNSIGNED_INT128},
     {CXType_Float16, TYPE_HALF},
     {CXType_LongDouble, TYPE_LONG_DOUBLE},
+    {CXType_Float128, TYPE_FLOAT128},
 };
 
 // libclang gives __bf16 no kind of its own.
@@ -52,8 +53,11 @@ static const TypeKind *basic_kind(CXType type) {
 }
 
 bool is_supported_type(CXType type) {
-    if (type.kind == CXType_Complex || type.kind == CXType_Vector)
-        return basic_kind(clang_getCanonicalType(clang_getElementType(type)));
+    if (type.kind == CXType_Complex || type.kind == CXType_Vector) {
+        CXType element = clang_getCanonicalType(clang_getElementType(type));
+        return basic_kind(element) &&
+               element.kind != CXType_Float128; // Compilers spell those apart.
+    }
     return basic_kind(type) || type.kind == CXType_Pointer || type.kind == CXType_Record ||
            type.kind == CXType_Enum || type.kind == CXType_NullPtr || is_array_kind(type) ||
            is_function_kind(type);

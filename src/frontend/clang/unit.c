@@ -285,6 +285,22 @@ static void set_tree(FileTable *files, Unit *unit, CXTranslationUnit tree) {
     file_table_add(files, tree);
 }
 
+// Clang lacks `_Float128`, and only recent C libraries make up for that. `text` may be null.
+static void set_tree_with_float128(FileTable *files, Unit *unit, CXTranslationUnit tree,
+                                   const Text *text) {
+    Context *context = files->context;
+    ClangErrorList errors = tree_errors(context, tree, 0);
+    bool lacks_it = false;
+    FOR_EACH (const CXDiagnostic, error, errors)
+        lacks_it |= strstr(error_message(context, *error), "'_Float128'") ||
+                    strstr(error_message(context, *error), "f128'");
+    if (lacks_it && unit->dialect == DIALECT_C) {
+        PUSH(context, unit->arguments, "-include" WRAPPERS "/adc/float128.h");
+        tree = parse(context, unit, text, FULL_PARSE);
+    }
+    set_tree(files, unit, tree);
+}
+
 // The path of a header in memory, which Clang finds only if it finds no other of that name.
 static const char *stand_in_for(Context *context, const char *header) {
     return format(context, STAND_INS "/%s", base_name(header));
@@ -302,7 +318,7 @@ Unit *unit_parse_output(FileTable *files, CXIndex index, SourceInput input, cons
     configure(context, unit, input.flags);
     Text text = {.context = context};
     text_append(&text, source);
-    set_tree(files, unit, parse(context, unit, &text, FULL_PARSE));
+    set_tree_with_float128(files, unit, parse(context, unit, &text, FULL_PARSE), &text);
     return unit;
 }
 
@@ -440,9 +456,10 @@ static void show_instances(FileTable *files, Unit *unit) {
 void unit_finish(FileTable *files, Unit *unit) {
     Context *context = files->context;
     require_readable(context, unit->path);
-    set_tree(files, unit,
-             unit->early_parse ? require_tree(context, unit, unit->early_parse)
-                               : parse_with_care(files, unit));
+    set_tree_with_float128(files, unit,
+                           unit->early_parse ? require_tree(context, unit, unit->early_parse)
+                                             : parse_with_care(files, unit),
+                           NULL);
     if (unit->declarations.count > 0)
         unit->machine = read_machine(context, unit);
     require_no_errors(files, unit);

@@ -44,7 +44,9 @@ static Initializer evaluate_conversion(Lowering *lowering, const Op *op) {
 
 static const char *exact_spelling(Context *context, const Value *number) {
     const char *spelling = ir_real_spelling(number);
-    return spelling ? spelling : format(context, "(%LaL)", number->real);
+    return spelling ? spelling
+                    : format(context, "(%La%c)", number->real,
+                             number->type->kind == TYPE_FLOAT128 ? 'Q' : 'L');
 }
 
 // A double is computed as one, since rounding it twice could change it.
@@ -65,7 +67,7 @@ static Value *evaluate_arithmetic(Lowering *lowering, const Op *op) {
         return ir_negated_real(lowering->module, x);
     const Value *y = evaluate_number(lowering, op_operand(op, 1), VALUE_FLOAT);
     long double real =
-        compute(op->code, float_precision(type) == TYPE_LONG_DOUBLE, x->real, y->real);
+        compute(op->code, float_precision(type) >= TYPE_LONG_DOUBLE, x->real, y->real);
     if (!is_foreign_float(type) || !isfinite(x->real) || !isfinite(y->real))
         return ir_real(lowering->module, type, real);
     return ir_spelled_real(lowering->module, type, real,

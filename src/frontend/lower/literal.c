@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-// The token may hold line splices and digit separators.
+// The same goes for a __float128. The token may hold line splices and digit separators.
 static Value *read_long_double(Lowering *lowering, const Type *type, CXCursor literal) {
     Text digits = {.context = lowering->context};
     for (const char *c = cursor_first_token(lowering->context, literal); *c; c++)
@@ -14,21 +14,21 @@ static Value *read_long_double(Lowering *lowering, const Type *type, CXCursor li
             text_append_bytes(&digits, c, 1);
     char *suffix = NULL;
     long double real = strtold(text_string(&digits), &suffix);
-    if (!*suffix || suffix[strspn(suffix, "lLiIjJ")])
+    if (!*suffix || suffix[strspn(suffix, "lLqQiIjJ")])
         refuse(lowering, NULL, "cannot read the literal '%s'", text_string(&digits));
     bool is_exact = suffix - digits.bytes < DBL_DECIMAL_DIG && real < 1e6L &&
                     fmodl(real * 1024, 1) == 0 && (real != 0 || !strpbrk(digits.bytes, "eEpP"));
     if (!is_foreign_float(type) || is_exact)
         return ir_real(lowering->module, type, real);
-    const char *spelling =
-        format(lowering->context, "%.*sL", (int)(suffix - digits.bytes), digits.bytes);
+    const char *spelling = format(lowering->context, "%.*s%c", (int)(suffix - digits.bytes),
+                                  digits.bytes, type->kind == TYPE_FLOAT128 ? 'Q' : 'L');
     return ir_spelled_real(lowering->module, type, fminl(real, LDBL_MAX), spelling);
 }
 
 Value *lower_floating_literal(Lowering *lowering, CXCursor literal) {
     const Type *type = value_type(lowering, literal);
     double real = 0;
-    if (float_precision(type) != TYPE_LONG_DOUBLE && cursor_double(literal, &real))
+    if (float_precision(type) < TYPE_LONG_DOUBLE && cursor_double(literal, &real))
         return ir_real(lowering->module, type, real);
     return read_long_double(lowering, type, literal);
 }

@@ -292,6 +292,11 @@ static bool lower_type_generic(Lowering *lowering, const Call *call, const char 
 
 // `name` without the `f` or `l` that stands for `precision`, or null if it lacks that.
 static const char *name_for_double(Lowering *lowering, const char *name, const Type *precision) {
+    if (precision->kind == TYPE_FLOAT128) { // It has two sets of names.
+        size_t length = has_suffix(name, "f128") ? strlen("f128") : has_suffix(name, "q");
+        return length ? format(lowering->context, "%.*s", (int)(strlen(name) - length), name)
+                      : NULL;
+    }
     const char *ending = has_suffix(name, "_r") ? "_r" : "";
     const char *suffix = format(lowering->context, "%s%s", type_libm_suffix(precision), ending);
     if (!has_suffix(name, suffix))
@@ -330,5 +335,13 @@ bool lower_math_call(Lowering *lowering, const Call *call, Operand *result) {
             return true;
     }
     const char *name = name_for_double(lowering, plain.name, precision);
-    return name && lower_named(lowering, &plain, name, result);
+    if (!name || !lower_named(lowering, &plain, name, result))
+        return false;
+    if (precision->kind == TYPE_FLOAT128 && plain.name == call->name &&
+        has_suffix(plain.name, "q")) {
+        Machine machine = *precision->machine;
+        machine.uses_quadmath = true;
+        set_machine(lowering->module->types, machine);
+    }
+    return true;
 }

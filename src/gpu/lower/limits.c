@@ -116,8 +116,8 @@ static bool check_value(void *state, Value *value) {
                          "call it by its name");
     if (value->kind == VALUE_GLOBAL)
         check_global(checker, value->global);
-    if (value->type->kind == TYPE_LONG_DOUBLE) // In memory that is only moved, it does no harm.
-        refuse_lacking(checker, "long double", "use double");
+    if (is_long_float(value->type)) // In memory that is only moved, it does no harm.
+        refuse_lacking(checker, type_basic_spelling(value->type->kind), "use double");
     check_type(checker, value->type);
     return false;
 }

@@ -69,6 +69,11 @@ double adc_draw_signed(uint64_t *state) {
 #else
 #define HALF_NUMBER(NUMBER)
 #endif
+#ifdef __SIZEOF_FLOAT128__
+#define QUAD_NUMBER(NUMBER) NUMBER(SHAPE_FLOAT, __float128)
+#else
+#define QUAD_NUMBER(NUMBER)
+#endif
 #define FLOAT_NUMBERS(NUMBER)                                                                      \
     NUMBER(SHAPE_FLOAT, double)                                                                    \
     NUMBER(SHAPE_FLOAT, float) NUMBER(SHAPE_FLOAT, long double) HALF_NUMBER(NUMBER)
@@ -84,6 +89,9 @@ double adc_load(const Element *place, const char *address) {
         memcpy(&number, address, sizeof number);                                                   \
         return (double)number;                                                                     \
     }
+    if (place->shape->is_quad) {
+        QUAD_NUMBER(LOAD)
+    }
     FLOAT_NUMBERS(LOAD)
     INTEGER_NUMBERS(LOAD)
     abort();
@@ -97,6 +105,9 @@ void adc_store(const Element *place, char *address, long double value) {
     }
 #define STORE_FLOAT(shape_kind, Type) STORE(shape_kind, Type, value)
 #define STORE_INTEGER(shape_kind, Type) STORE(shape_kind, Type, (__int128)value)
+    if (place->shape->is_quad) {
+        QUAD_NUMBER(STORE_FLOAT)
+    }
     FLOAT_NUMBERS(STORE_FLOAT)
     INTEGER_NUMBERS(STORE_INTEGER)
 }

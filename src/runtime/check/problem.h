@@ -52,6 +52,7 @@ typedef struct Shape {
     size_t count;   // Of an array, or of a pointer without a `length`.
     Length *length; // Of a pointer.
     Call *bind;     // Sets a pointer to a function, which it is given as its only root.
+    bool is_quad;   // A __float128, which has the size of a long double.
     bool is_single; // A pointer that is taken to lead to one record.
     const struct Shape *part; // The element, or the first member.
     const struct Shape *next; // The next member.

@@ -9,6 +9,29 @@
 #define ADC_NOINLINE
 #endif
 
+// HELPER adc_quad_math
+/* Only GCC's headers declare these. */
+Scalar TYPED(acos)(Scalar), TYPED(acosh)(Scalar), TYPED(asin)(Scalar), TYPED(asinh)(Scalar),
+    TYPED(atan)(Scalar), TYPED(atanh)(Scalar), TYPED(cbrt)(Scalar), TYPED(ceil)(Scalar),
+    TYPED(cos)(Scalar), TYPED(cosh)(Scalar), TYPED(erf)(Scalar), TYPED(erfc)(Scalar),
+    TYPED(exp)(Scalar), TYPED(exp2)(Scalar), TYPED(exp10)(Scalar), TYPED(expm1)(Scalar),
+    TYPED(fabs)(Scalar), TYPED(floor)(Scalar), TYPED(j0)(Scalar), TYPED(j1)(Scalar),
+    TYPED(lgamma)(Scalar), TYPED(log)(Scalar), TYPED(log10)(Scalar), TYPED(log1p)(Scalar),
+    TYPED(log2)(Scalar), TYPED(logb)(Scalar), TYPED(nearbyint)(Scalar), TYPED(rint)(Scalar),
+    TYPED(round)(Scalar), TYPED(sin)(Scalar), TYPED(sinh)(Scalar), TYPED(sqrt)(Scalar),
+    TYPED(tan)(Scalar), TYPED(tanh)(Scalar), TYPED(tgamma)(Scalar), TYPED(trunc)(Scalar),
+    TYPED(y0)(Scalar), TYPED(y1)(Scalar), TYPED(atan2)(Scalar, Scalar),
+    TYPED(copysign)(Scalar, Scalar), TYPED(fdim)(Scalar, Scalar), TYPED(fmax)(Scalar, Scalar),
+    TYPED(fmin)(Scalar, Scalar), TYPED(fmod)(Scalar, Scalar), TYPED(hypot)(Scalar, Scalar),
+    TYPED(nextafter)(Scalar, Scalar), TYPED(pow)(Scalar, Scalar),
+    TYPED(remainder)(Scalar, Scalar), TYPED(fma)(Scalar, Scalar, Scalar),
+    TYPED(frexp)(Scalar, int *), TYPED(modf)(Scalar, Scalar *), TYPED(ldexp)(Scalar, int),
+    TYPED(scalbn)(Scalar, int), TYPED(scalbln)(Scalar, long),
+    TYPED(remquo)(Scalar, Scalar, int *), TYPED(jn)(int, Scalar), TYPED(yn)(int, Scalar);
+int TYPED(ilogb)(Scalar);
+long TYPED(lrint)(Scalar), TYPED(lround)(Scalar);
+long long TYPED(llrint)(Scalar), TYPED(llround)(Scalar);
+
 // HELPER adc_strong_mul
 /* A zero derivative stays zero, even against an infinity or a NaN. */
 static inline Scalar TYPED(adc_strong_mul)(Scalar seed, Scalar factor) {

@@ -23,6 +23,9 @@
 
 // The target's long double may have more digits than ours.
 static Value *irrational(Builder *b, const Value *x, long double number, const char *spelling) {
+    if (lane_type(x->type)->kind == TYPE_FLOAT128)
+        spelling =
+            format(b->module->context, "%sQ", text_before(b->module->context, spelling, "L"));
     return ir_spelled_real(b->module, x->type, number,
                            is_foreign_float(lane_type(x->type)) ? spelling : NULL);
 }

@@ -57,7 +57,7 @@ static Value *narrow_inexact(Builder *b, Value *x, Value *excess, Rounding round
 static Value *round_directly(Builder *b, Value *x, Rounding rounding) {
     if (is_short_float(x->type))
         x = ir_convert(b, x, ir_type(b, TYPE_FLOAT));
-    if (x->type->kind != TYPE_LONG_DOUBLE)
+    if (!is_long_float(x->type))
         return ir_narrow(b, x, rounding);
     Value *near = ir_convert(b, x, ir_type(b, TYPE_DOUBLE));
     Value *back = ir_convert(b, near, x->type);
