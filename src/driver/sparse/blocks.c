@@ -314,7 +314,8 @@ Value *fill_from_blocks(const SparseCall *call, const BlockMethod *method) {
     Value *values = draft->passed[RESULT_NUMBER].as[PARAMETER_MATRIX];
     Value *is_whole = ir_call_typed_helper(
         b, (HelperName){"adc_sum_blocks", values->type->element}, ir_type(b, TYPE_INT),
-        ARGUMENTS(log, ir_size(module, method->built.write_count), values));
+        ARGUMENTS(log, ir_size(module, method->built.space_count),
+                  ir_size(module, method->built.name_count), values));
     ir_fail_if(b, ir_compare_with_zero(b, OP_EQ, is_whole),
                "an entry lies outside the pattern, as a table, a size or a subscript has changed "
                "since that was made",

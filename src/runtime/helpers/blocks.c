@@ -3,18 +3,20 @@
 #include "sparse.c" // NOLINT(bugprone-suspicious-include)
 
 // HELPER adc_blocks needs adc_plan
-/* A block's layout is a table of these. The first has its counts of keys, terms, writes and
-   entries. The writes follow, in the order in which they run, and then the entries. */
-typedef struct {
-    int write;       /* Which of the function's assignments to outputs it is, or belongs to. */
-    int key, offset; /* A write's row or an entry's column is that key plus the offset. */
-    int detail;      /* An entry's term. A write adds (0), replaces (1), or clears as many rows as
-                        key number `detail - 2` says. */
-} adc_block_item;
+/* A run of blocks with one layout. That is a table: the counts of each block's keys, terms and
+   events, and then five numbers for each event, in the order of the program:
 
-/* Consecutive blocks with one layout. */
+     kind         name   third   fourth  fifth
+     0 add        write  key     offset  space
+     1 replace    write  key     offset  space
+     2 clear      write  key     offset  space + spaces * the key that has the count of cells
+     3 read       read   key     offset  space
+     4 entry      write  key     offset  term, or -1 for the number 1
+     5 link       write  read    0       the same
+
+   A key plus an offset is an entry's column, or else a cell. The cells of space 0 are the rows. */
 typedef struct {
-    const adc_block_item *layout;
+    const int *layout;
     size_t count;
 } adc_block_run;
 
@@ -28,14 +30,21 @@ typedef struct {
     unsigned term, slot;
 } adc_block_sum;
 
+/* A further term, which is a * b + c of earlier ones. */
+typedef struct {
+    unsigned a, b, c;
+} adc_block_product;
+
 typedef struct {
     adc_plan *plan;
     adc_block_list runs, keys, terms;      /* Those of this call. */
-    adc_block_list known_runs, known_keys; /* Those for which the next three were worked out. */
-    adc_block_list firsts;                 /* For each slot, one of its terms. */
-    adc_block_list sums;                   /* Their other terms. */
-    adc_block_list strays;                 /* Terms that have no slot, and so must be zero. */
-    adc_block_list targets, is_replaced;   /* While that is done: each write's row, and by row. */
+    adc_block_list known_runs, known_keys; /* Those for which the next four were worked out. */
+    adc_block_list products;
+    adc_block_list firsts; /* For each slot, one of its terms. */
+    adc_block_list sums;   /* Their other terms. */
+    adc_block_list strays; /* Terms that have no slot, and so must be zero. */
+    adc_block_list paths, names, rows, cells, marks; /* For working those out. */
+    size_t spaces;
     int has_slots;
 } adc_blocks;
 
@@ -64,7 +73,7 @@ static inline void *adc_block_room(adc_blocks *blocks, adc_block_list *list, siz
 /* Starts a run of blocks, and gives room for their keys. */
 static inline size_t *adc_block_keys(adc_blocks *blocks, const int *layout, size_t count) {
     adc_block_run *run = adc_block_room(blocks, &blocks->runs, 1, sizeof *run);
-    run->layout = (const adc_block_item *)(const void *)layout;
+    run->layout = layout;
     run->count = count;
     return adc_block_room(blocks, &blocks->keys, count, (size_t)layout[0] * sizeof(size_t));
 }
@@ -75,76 +84,185 @@ static inline double *adc_block_terms(adc_blocks *blocks, size_t count, size_t e
 }
 
 // HELPER adc_start_blocks needs adc_block_room
-/* Gives the pattern's log, which holds only term 0, a zero. */
+/* Gives the pattern's log, which holds only the terms 0 and 1, which have those values. */
 static void *adc_start_blocks(adc_plan *plan) {
     if (!plan->blocks)
         plan->blocks = adc_plan_take(plan, 1, sizeof(adc_blocks));
     adc_blocks *blocks = plan->blocks;
     blocks->plan = plan;
     blocks->runs.bytes = blocks->keys.bytes = blocks->terms.bytes = 0;
-    *(double *)adc_block_room(blocks, &blocks->terms, 1, sizeof(double)) = 0;
+    double *terms = adc_block_room(blocks, &blocks->terms, 2, sizeof *terms);
+    terms[0] = 0, terms[1] = 1;
     return blocks;
 }
 
-// HELPER adc_find_block_slots needs <limits.h> adc_slot adc_block_room
-/* Finds the row that each write's terms go to. Those that a later write replaces go nowhere. */
-static void adc_aim_block(adc_blocks *blocks, const adc_block_item *layout, const size_t *keys) {
-    size_t *targets = blocks->targets.items, rows = blocks->is_replaced.bytes;
-    char *is_replaced = blocks->is_replaced.items;
-    for (const adc_block_item *write = layout + layout->offset; write > layout; write--) {
-        size_t row = keys[write->key] + (size_t)write->offset;
-        size_t count = write->detail < 2 ? (size_t)write->detail : keys[write->detail - 2];
-        targets[write->write] = row < rows && !is_replaced[row] ? row : SIZE_MAX;
-        for (; count > 0 && row < rows; count--)
-            is_replaced[row++] = 1;
-    }
-}
+// HELPER adc_block_paths needs <limits.h> adc_block_room
+/* The log is read backward, as in reverse mode. Each cell, read and write has a list of paths: the
+   rows that it reaches, each with the term that scales it on the way. Path 0 ends a list. */
+typedef struct {
+    unsigned row, term, next;
+} adc_block_path;
 
-static void adc_place_block(adc_blocks *blocks, const adc_block_item *layout, const size_t *keys,
-                            size_t first_term) {
-    const adc_plan *plan = blocks->plan;
-    const adc_block_item *entries = layout + 1 + layout->offset;
-    unsigned *firsts = blocks->firsts.items;
-    for (const adc_block_item *entry = entries; entry < entries + layout->detail; entry++) {
-        size_t row = ((const size_t *)blocks->targets.items)[entry->write];
-        size_t column = keys[entry->key] + (size_t)entry->offset;
-        unsigned term = (unsigned)(first_term + (size_t)entry->detail);
-        if (row == SIZE_MAX || (plan->is_symmetric && row < column && column < plan->columns))
-            continue;
-        size_t slot = column < plan->columns ? adc_slot(plan, row, column) : SIZE_MAX;
-        adc_block_sum sum = {term, (unsigned)slot};
-        if (slot == SIZE_MAX)
-            *(unsigned *)adc_block_room(blocks, &blocks->strays, 1, sizeof term) = term;
-        else if (firsts[slot])
-            *(adc_block_sum *)adc_block_room(blocks, &blocks->sums, 1, sizeof sum) = sum;
-        else
-            firsts[slot] = term;
-    }
-}
+typedef struct {
+    size_t number; /* 0 in an unused place of the hash table. */
+    unsigned paths;
+} adc_block_cell;
 
-static void adc_fill_block_list(adc_blocks *blocks, adc_block_list *list, int byte, size_t count,
-                                size_t size) {
+static void adc_clear_block_list(adc_blocks *blocks, adc_block_list *list, size_t count,
+                                 size_t size) {
     list->bytes = 0;
-    memset(adc_block_room(blocks, list, count, size), byte, count * size);
+    memset(adc_block_room(blocks, list, count, size), 0, count * size);
 }
 
-/* Goes through the blocks from the last to the first. */
-static void adc_place_blocks(adc_blocks *blocks, size_t writes) {
-    size_t key = blocks->keys.bytes / sizeof(size_t), term = blocks->terms.bytes / sizeof(double);
-    if (term > UINT_MAX)
+static unsigned adc_block_number(adc_blocks *blocks, size_t number) {
+    if (number > UINT_MAX)
         adc_plan_fail(blocks->plan, "a sparse matrix has 2^32 terms; cut the problem into parts");
-    adc_fill_block_list(blocks, &blocks->firsts, 0, blocks->plan->count, sizeof(unsigned));
-    adc_fill_block_list(blocks, &blocks->targets, UCHAR_MAX, writes, sizeof(size_t));
-    adc_fill_block_list(blocks, &blocks->is_replaced, 0, blocks->plan->rows, 1);
-    blocks->sums.bytes = blocks->strays.bytes = 0;
+    return (unsigned)number;
+}
+
+static unsigned adc_add_path(adc_blocks *blocks, adc_block_path path) {
+    *(adc_block_path *)adc_block_room(blocks, &blocks->paths, 1, sizeof path) = path;
+    return adc_block_number(blocks, blocks->paths.bytes / sizeof path - 1);
+}
+
+static adc_block_path *adc_path(const adc_blocks *blocks, unsigned path) {
+    return (adc_block_path *)blocks->paths.items + path;
+}
+
+static unsigned adc_multiply_terms(adc_blocks *blocks, unsigned a, unsigned b, unsigned c) {
+    adc_block_product product = {a, b, c};
+    if (!c && (a == 1 || b == 1))
+        return a * b;
+    *(adc_block_product *)adc_block_room(blocks, &blocks->products, 1, sizeof product) = product;
+    return adc_block_number(blocks, blocks->terms.bytes / sizeof(double) - 1 +
+                                        blocks->products.bytes / sizeof product);
+}
+
+/* Where the cell's list starts. Gives null if it has none, unless a read is to make one. */
+static unsigned *adc_paths_of(adc_blocks *blocks, size_t space, size_t index, int is_read) {
+    if (!space || index >= SIZE_MAX / 4 / blocks->spaces)
+        return !space && index < blocks->plan->rows ? (unsigned *)blocks->rows.items + index : NULL;
+    adc_block_cell *cells = blocks->cells.items;
+    size_t number = index * blocks->spaces + space, count = blocks->cells.bytes / sizeof *cells;
+    size_t place = (size_t)(number * UINT64_C(0x9e3779b97f4a7c15) >> 24) % count;
+    while (cells[place].number && cells[place].number != number)
+        place = (place + 1) % count;
+    if (is_read)
+        cells[place].number = number;
+    return cells[place].number ? &cells[place].paths : NULL;
+}
+
+/* Leaves one path for each row. A list that has no others is not changed, as writes may share it.
+ */
+static unsigned adc_merge_paths(adc_blocks *blocks, unsigned first) {
+    unsigned *marks = blocks->marks.items, merged = 0;
+    int has_twins = 0;
+    for (unsigned i = first; i; i = adc_path(blocks, i)->next)
+        has_twins |= marks[adc_path(blocks, i)->row]++ != 0;
+    for (unsigned i = first; i; i = adc_path(blocks, i)->next)
+        marks[adc_path(blocks, i)->row] = 0;
+    for (unsigned i = has_twins ? first : 0; i; i = adc_path(blocks, i)->next) {
+        adc_block_path path = *adc_path(blocks, i), *twin = adc_path(blocks, marks[path.row]);
+        if (marks[path.row])
+            twin->term = adc_multiply_terms(blocks, path.term, 1, twin->term);
+        else
+            merged = marks[path.row] =
+                adc_add_path(blocks, (adc_block_path){path.row, path.term, merged});
+    }
+    for (unsigned i = merged; i; i = adc_path(blocks, i)->next)
+        marks[adc_path(blocks, i)->row] = 0;
+    return has_twins ? merged : first;
+}
+
+// HELPER adc_find_block_slots needs adc_slot adc_block_paths
+static void adc_follow_write(adc_blocks *blocks, const int *event, const size_t *keys) {
+    size_t space = (size_t)event[4] % blocks->spaces, index = keys[event[2]] + (size_t)event[3];
+    unsigned *cell = adc_paths_of(blocks, space, index, 0);
+    if (cell)
+        *cell = adc_merge_paths(blocks, *cell);
+    ((unsigned *)blocks->names.items)[event[1]] = cell ? *cell : 0;
+    size_t count = event[0] == 2 ? keys[(size_t)event[4] / blocks->spaces] : (size_t)event[0];
+    for (size_t i = 0; i < count && index < SIZE_MAX / 4; i++)
+        if ((cell = adc_paths_of(blocks, space, index + i, 0)))
+            *cell = 0;
+}
+
+static void adc_follow_read(adc_blocks *blocks, const int *event, const size_t *keys) {
+    unsigned *read = (unsigned *)blocks->names.items + event[1], last = *read;
+    unsigned *cell = adc_paths_of(blocks, (size_t)event[4], keys[event[2]] + (size_t)event[3], 1);
+    if (last && cell) {
+        while (adc_path(blocks, last)->next)
+            last = adc_path(blocks, last)->next;
+        adc_path(blocks, last)->next = *cell;
+        *cell = *read;
+    }
+    *read = 0;
+}
+
+static void adc_place_term(adc_blocks *blocks, size_t row, size_t column, unsigned term) {
+    unsigned *firsts = blocks->firsts.items;
+    size_t slot = column < blocks->plan->columns ? adc_slot(blocks->plan, row, column) : SIZE_MAX;
+    adc_block_sum sum = {term, (unsigned)slot};
+    if (slot == SIZE_MAX)
+        *(unsigned *)adc_block_room(blocks, &blocks->strays, 1, sizeof term) = term;
+    else if (firsts[slot])
+        *(adc_block_sum *)adc_block_room(blocks, &blocks->sums, 1, sizeof sum) = sum;
+    else
+        firsts[slot] = term;
+}
+
+static void adc_follow_term(adc_blocks *blocks, const int *event, const size_t *keys,
+                            size_t first) {
+    unsigned *names = blocks->names.items;
+    unsigned own = event[4] < 0 ? 1 : adc_block_number(blocks, first + (size_t)event[4]);
+    size_t column = event[0] == 4 ? keys[event[2]] + (size_t)event[3] : 0;
+    for (unsigned i = names[event[1]]; i; i = adc_path(blocks, i)->next) {
+        adc_block_path path = *adc_path(blocks, i);
+        if (blocks->plan->is_symmetric && path.row < column && column < blocks->plan->columns)
+            continue;
+        path.term = adc_multiply_terms(blocks, path.term, own, 0);
+        if (event[0] == 4) {
+            adc_place_term(blocks, path.row, column, path.term);
+        } else {
+            path.next = names[event[2]];
+            names[event[2]] = adc_add_path(blocks, path);
+        }
+    }
+}
+
+/* At the end of the log, each row reaches only itself. */
+static void adc_start_paths(adc_blocks *blocks, size_t names) {
+    const adc_block_run *runs = blocks->runs.items;
+    size_t rows = blocks->plan->rows, reads = 0;
+    for (size_t i = 0; i < blocks->runs.bytes / sizeof *runs; i++)
+        for (int k = 0; k < runs[i].layout[2]; k++)
+            reads += runs[i].layout[3 + 5 * k] == 3 ? runs[i].count : 0;
+    blocks->products.bytes = blocks->sums.bytes = blocks->strays.bytes = 0;
+    adc_clear_block_list(blocks, &blocks->firsts, blocks->plan->count, sizeof(unsigned));
+    adc_clear_block_list(blocks, &blocks->paths, 1, sizeof(adc_block_path));
+    adc_clear_block_list(blocks, &blocks->names, names, sizeof(unsigned));
+    adc_clear_block_list(blocks, &blocks->cells, reads + reads / 2 + 1, sizeof(adc_block_cell));
+    adc_clear_block_list(blocks, &blocks->marks, rows, sizeof(unsigned));
+    adc_clear_block_list(blocks, &blocks->rows, rows, sizeof(unsigned));
+    for (unsigned row = 0; row < rows; row++)
+        ((unsigned *)blocks->rows.items)[row] = adc_add_path(blocks, (adc_block_path){row, 1, 0});
+}
+
+static void adc_follow_blocks(adc_blocks *blocks) {
+    const size_t *keys = (const size_t *)blocks->keys.items;
+    size_t key = blocks->keys.bytes / sizeof *keys, term = blocks->terms.bytes / sizeof(double);
     for (size_t i = blocks->runs.bytes / sizeof(adc_block_run); i-- > 0;) {
         adc_block_run run = ((const adc_block_run *)blocks->runs.items)[i];
         for (size_t left = run.count; left > 0; left--) {
-            key -= (size_t)run.layout->write;
-            term -= (size_t)run.layout->key;
-            const size_t *keys = (const size_t *)blocks->keys.items + key;
-            adc_aim_block(blocks, run.layout, keys);
-            adc_place_block(blocks, run.layout, keys, term);
+            key -= (size_t)run.layout[0];
+            term -= (size_t)run.layout[1];
+            for (int k = run.layout[2]; k-- > 0;) {
+                const int *event = &run.layout[3 + 5 * k];
+                if (event[0] > 3)
+                    adc_follow_term(blocks, event, keys + key, term);
+                else
+                    (event[0] == 3 ? adc_follow_read : adc_follow_write)(blocks, event, keys + key);
+            }
         }
     }
 }
@@ -160,22 +278,39 @@ static void adc_swap_lists(adc_block_list *x, adc_block_list *y) {
 }
 
 /* The slots serve until a call writes other keys. */
-static void adc_find_block_slots(adc_blocks *blocks, size_t writes) {
+static void adc_find_block_slots(adc_blocks *blocks, size_t spaces, size_t names) {
     if (blocks->has_slots && adc_is_same_list(&blocks->runs, &blocks->known_runs) &&
         adc_is_same_list(&blocks->keys, &blocks->known_keys))
         return;
     blocks->has_slots = 0;
-    adc_place_blocks(blocks, writes);
+    blocks->spaces = spaces;
+    adc_start_paths(blocks, names);
+    adc_follow_blocks(blocks);
     adc_swap_lists(&blocks->runs, &blocks->known_runs);
     adc_swap_lists(&blocks->keys, &blocks->known_keys);
     blocks->has_slots = 1;
 }
 
+/* Appends the products to the terms. A zero wins over an infinity, as it may stand for a branch
+   that was not taken. */
+static const double *adc_multiply_blocks(adc_blocks *blocks) {
+    const adc_block_product *products = blocks->products.items;
+    size_t count = blocks->products.bytes / sizeof *products;
+    double *results = adc_block_room(blocks, &blocks->terms, count, sizeof *results);
+    const double *terms = blocks->terms.items;
+    for (size_t i = 0; i < count; i++) {
+        double a = terms[products[i].a], b = terms[products[i].b], product = a * b;
+        results[i] =
+            (product != product && (a == 0 || b == 0) ? 0 : product) + terms[products[i].c];
+    }
+    return terms;
+}
+
 // HELPER adc_sum_blocks needs adc_find_block_slots
 /* Fills the values from the log. Gives 0 instead if an entry lies outside the pattern. */
-static int TYPED(adc_sum_blocks)(adc_blocks *blocks, size_t writes, Scalar *values) {
-    adc_find_block_slots(blocks, writes);
-    const double *terms = blocks->terms.items;
+static int TYPED(adc_sum_blocks)(adc_blocks *blocks, size_t spaces, size_t names, Scalar *values) {
+    adc_find_block_slots(blocks, spaces, names);
+    const double *terms = adc_multiply_blocks(blocks);
     const unsigned *strays = blocks->strays.items;
     const unsigned *firsts = blocks->firsts.items;
     const adc_block_sum *sums = blocks->sums.items;

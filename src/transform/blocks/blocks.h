@@ -12,13 +12,19 @@
 // Iterations write different parts of the log, so they can run in lanes. Afterwards
 // runtime/helpers/blocks.c adds each term to its slot, and looks the slots up again only if a key
 // has changed.
+//
+// A value that one block writes and another reads, through an array or as a loop carries it, lies
+// in a *cell*. The reader treats it as one more input, and the helper multiplies the two blocks'
+// terms.
 #ifndef ADC_TRANSFORM_BLOCKS_BLOCKS_H
 #define ADC_TRANSFORM_BLOCKS_BLOCKS_H
 
 #include "transform/derive/subject/subject.h"
 
-// An input or an output: a run of floats that are consecutive columns or rows.
+// An input or an output: a run of floats that are consecutive columns or rows. An array that passes
+// derivatives from one loop to another is a side too, and counts as an output that has no rows.
 typedef struct {
+    int space; // 0, or for such an array, its own number.
     bool is_output, is_result;
     int rank;           // Its place among the inputs, or among the outputs.
     const Type *scalar; // Of its floats.
@@ -39,7 +45,8 @@ typedef struct {
 typedef struct {
     // It takes the entry's arguments, the log, and the first row or column of each side.
     Function *function;
-    int write_count;      // How many of the entry's ops write outputs.
+    int space_count;      // One for the rows, and one for each other side that is written.
+    int name_count;       // How many of its reads and writes the log tells apart.
     const char *obstacle; // Why there is no function, as --explain words it.
 } BlockFunction;
 

@@ -1,26 +1,40 @@
 // flows.h: how derivatives get from the inputs to the outputs, where blocks can follow them.
 //
-// A value is *closed* if it is computed from a fixed number of loads of inputs. It is *open* if it
-// holds a sum that a loop carries, or what an output held before. An open value may only be added
-// to, scaled by a constant, and written to an output. Each closed value that is so written, or is
-// added to an open one, is a *contribution* to that write.
+// A value is *closed* if it is computed from a fixed number of inputs and of reads of cells. It is
+// *open* if it holds a sum that a loop carries, or what a cell held before. An open value may only
+// be added to, scaled by a constant, and written. Each closed value that is so written, or is added
+// to an open one, is a *contribution* to that write. Sums thus cost no products at run time.
+//
+// Where anything else is done with an open value, its sources are *cut*: a load becomes a read of
+// its cell, and a carried value gets a cell of its own.
 #ifndef ADC_TRANSFORM_BLOCKS_FLOWS_H
 #define ADC_TRANSFORM_BLOCKS_FLOWS_H
 
 #include "transform/blocks/blocks.h"
 
-// runtime/helpers/blocks.c has the same numbers.
-typedef enum { WRITE_ADDS, WRITE_REPLACES, WRITE_CLEARS_RANGE } WriteKind;
+// What a layout lists. runtime/helpers/blocks.c has the same numbers.
+typedef enum {
+    EVENT_ADD,
+    EVENT_REPLACE,
+    EVENT_CLEAR,
+    EVENT_READ,
+    EVENT_ENTRY,
+    EVENT_LINK
+} EventKind;
 
-// An op that writes to an output. The yield of the result is one.
-typedef struct {
+// A write to a cell: a store, the yield of the result, or the handing on of a carried value.
+typedef struct CellWrite {
     const Op *op;
+    const Value *value;   // Null if it clears a range.
+    const Value *pointer; // Null unless the cell is in memory.
     const BlockSide *side;
-    WriteKind kind;
-    int number;
+    int carried;    // Which cell of `carriers` it is.
+    EventKind kind; // One of the first three.
+    int name;
     bool has_contributions;
     bool takes_earlier_sum; // Some of those are made before the branch that holds it.
-} OutputWrite;
+    struct CellWrite *next; // Of the same op.
+} CellWrite;
 
 // One step from a contribution to its write: a product, a quotient or a negation.
 typedef struct Scaling {
@@ -32,7 +46,7 @@ typedef struct Scaling {
 typedef struct Contribution {
     const Value *value;
     const Scaling *scaling;
-    const OutputWrite *write;
+    const CellWrite *write;
     struct Contribution *next;
 } Contribution;
 
@@ -40,18 +54,34 @@ typedef struct Contribution {
 typedef struct {
     const BlockProblem *problem;
     const Activity *activity;
-    BitSet needed, open;          // Values whose derivatives reach an output, and some of those.
-    OutputWrite **writes;         // Null for other ops.
+    ARRAY(const BlockSide *) sides; // The problem's, and then the arrays in between.
+    const BlockSide *carriers;      // It has a cell for each carried value, by its result's index.
+    BitSet needed;                  // The values whose derivatives reach an output.
+    BitSet open, cut;
+    CellWrite **writes;           // Those that each op makes.
     Contribution **contributions; // Those that are made just before each op.
-    int write_count;
+    int write_count, space_count;
     const char *obstacle; // Null if blocks can follow all of them.
 } BlockFlows;
 
-BlockFlows find_flows(const BlockProblem *problem);
+// ---- cells.c: the sides, their writes, and the values that matter ----
 
+BlockFlows find_cells(const BlockProblem *problem);
+void give_up(BlockFlows *flows, const char *obstacle);
+CellWrite *add_cell_write(BlockFlows *flows, CellWrite model);
 // The side that a pointer surely leads into, or that an argument is. Null if there is none.
 const BlockSide *side_at(const BlockFlows *flows, const Value *value);
+
+// ---- sums.c ----
+
+void follow_sums(BlockFlows *flows); // Finds the contributions, and cuts what it has to.
 // Whether the value is computed before the op, on every path to it.
 bool is_at_hand(const Value *value, const Op *op);
+
+// ---- worth.c ----
+
+void weigh_blocks(BlockFlows *flows); // Gives up where colouring is likely to be faster.
+bool is_decided_by_inputs(const Activity *activity,
+                          const Op *op); // Whether it runs in its iteration.
 
 #endif

@@ -11,8 +11,8 @@ static BlockKey *add_key(Logger *logger, BlockKey model) {
     return key;
 }
 
-BlockKey *private_key(Logger *logger, Value *value) {
-    return add_key(logger, (BlockKey){.value = value});
+BlockKey *private_key(Logger *logger, const BlockSide *side, Value *value) {
+    return add_key(logger, (BlockKey){side, .value = value});
 }
 
 static BlockKey *shared_key(Logger *logger, BlockKey wanted) {
@@ -54,7 +54,9 @@ static Value *floats_before(const Logger *logger, Builder *b, const BlockKey *ke
 Value *key_value(const Logger *logger, Builder *b, const BlockKey *key) {
     if (key->value)
         return key->value;
-    Value *first = logger->firsts.items[key->side - logger->flows->problem->sides.items];
+    Value *first = key->side->space
+                       ? ir_size(b->module, 0)
+                       : logger->firsts.items[key->side - logger->flows->problem->sides.items];
     if (key->base)
         first = ir_add(b, first, floats_before(logger, b, key));
     return folded_binary(b, OP_ADD, first, evaluate_polynomial(b, key->subscript, first->type));

@@ -14,65 +14,112 @@
 enum { MOST_TANGENTS = 40000 };
 
 typedef struct {
-    const OutputWrite *write;
-    BlockLine row;
-    BlockKey *length; // Of a range; otherwise null.
-} LoggedWrite;
+    EventKind kind;
+    int name;          // Of the read; or of the write that it is or belongs to.
+    BlockColumn place; // The cell that is read or written, or what a term is a slope by.
+    Value *term;       // Of an entry or a link.
+    bool keeps_cell;   // The term is 1 where its write does not run, and otherwise 0.
+    BlockKey *length;  // Of a range that is cleared.
+} BlockEvent;
 
-typedef struct {
-    const OutputWrite *write;
-    BlockLine column;
-    Value *term;
-} LoggedEntry;
-
-typedef struct {
-    ARRAY(LoggedWrite) writes;
-    ARRAY(LoggedEntry) entries;
-} LoggedBlock;
+typedef ARRAY(BlockEvent) LoggedBlock; // In the order of the program.
 
 // ---- Gathering a block ----
 
-static Value *copied_pointer(const Logger *logger, const OutputWrite *write) {
-    return write->op->code == OP_YIELD ? NULL : logger->copies[op_operand(write->op, 0)->index];
+static BlockLine written_line(Logger *logger, const CellWrite *write) {
+    BlockLine line =
+        line_at(logger, write->side, write->pointer ? logger->copies[write->pointer->index] : NULL);
+    line.offset += write->carried;
+    return line;
 }
 
-static bool is_unwanted(Logger *logger, const OutputWrite *write, BlockLine column) {
-    if (!logger->flows->problem->is_hessian)
+static bool is_unwanted(Logger *logger, const CellWrite *write, BlockColumn column) {
+    if (!logger->flows->problem->is_hessian || write->side->space || column.read != NO_READ)
         return false;
     int key_count = logger->keys.count;
-    BlockLine row = line_at(logger, write->side, copied_pointer(logger, write));
+    BlockLine row = written_line(logger, write);
     logger->keys.count = key_count; // The write may lie further on, where its key is first known.
-    return is_above_diagonal(row, column);
+    return is_above_diagonal(row, column.line);
 }
 
-static void gather_entries(Logger *logger, LoggedBlock *block, Op *op) {
+static void gather_terms(Logger *logger, LoggedBlock *block, Op *op) {
     Builder b = builder_before(logger->module, op);
     for (const Contribution *each = logger->flows->contributions[op->index]; each;
          each = each->next) {
         SlopeList slopes = scaled_slopes(logger, &b, each, source_op(logger, op));
         FOR_EACH (const ColumnSlope, slope, slopes) {
-            LoggedEntry entry = {each->write, logger->columns.items[slope->column], slope->tangent};
-            if (!is_unwanted(logger, entry.write, entry.column))
-                PUSH(logger->context, block->entries, entry);
+            BlockColumn column = logger->columns.items[slope->column];
+            BlockEvent event = {column.read == NO_READ ? EVENT_ENTRY : EVENT_LINK,
+                                each->write->name, column, .term = slope->tangent};
+            if (!is_unwanted(logger, each->write, column))
+                PUSH(logger->context, *block, event);
         }
     }
 }
 
-static void gather_write(Logger *logger, LoggedBlock *block, Op *op) {
-    const OutputWrite *write = logger->flows->writes[op->index];
-    if (!write || (write->kind == WRITE_ADDS && !write->has_contributions))
+static BlockColumn gather_read(Logger *logger, LoggedBlock *block, BlockLine cell) {
+    BlockColumn read = {cell, logger->name_count++};
+    PUSH(logger->context, *block, ((BlockEvent){EVENT_READ, read.read, .place = read}));
+    return read;
+}
+
+// A write in a branch must not replace its cell, or take a sum, where it does not run. It then has
+// no cell. If the inputs decide that, the keys would keep changing, so it writes the old value
+// back.
+static void guard_write(Logger *logger, LoggedBlock *block, Builder *b, const CellWrite *write,
+                        BlockLine *cell) {
+    const Op *around = op_enclosing(write->op);
+    if (!around || around->code != OP_IF || (write->kind == EVENT_ADD && !write->takes_earlier_sum))
         return;
-    Builder b = builder_before(logger->module, op);
-    LoggedWrite logged = {write, line_at(logger, write->side, copied_pointer(logger, write)), NULL};
-    bool is_in_arm = op_enclosing(op) && op_enclosing(op)->code == OP_IF;
-    // Where it does not run, it must neither clear its row nor take terms.
-    if (is_in_arm && (write->kind != WRITE_ADDS || write->takes_earlier_sum))
-        logged.row.key = private_key(logger, key_value(logger, &b, logged.row.key));
-    if (write->kind == WRITE_CLEARS_RANGE) {
-        Value *size = ir_size(b.module, type_size(write->side->scalar));
-        logged.length = private_key(logger, folded_binary(&b, OP_DIV, op_operand(op, 2), size));
+    if (write->kind == EVENT_CLEAR || write->takes_earlier_sum || !write->pointer ||
+        !is_decided_by_inputs(logger->flows->activity, write->op)) {
+        cell->key = private_key(logger, write->side, key_value(logger, b, cell->key));
+        return;
     }
-    PUSH(logger->context, block->writes, logged);
+    BlockEvent keeping = {EVENT_LINK, write->name, gather_read(logger, block, *cell),
+                          ir_zero(b->module, ir_type(b, TYPE_DOUBLE)), .keeps_cell = true};
+    PUSH(logger->context, *block, keeping);
+}
+
+static void gather_writes(Logger *logger, LoggedBlock *block, Op *op) {
+    Builder b = builder_before(logger->module, op);
+    for (const CellWrite *write = logger->flows->writes[op->index]; write; write = write->next) {
+        if (write->kind == EVENT_ADD && !write->has_contributions)
+            continue;
+        BlockEvent event = {write->kind, write->name,
+                            .place = {written_line(logger, write), NO_READ}};
+        guard_write(logger, block, &b, write, &event.place.line);
+        if (write->kind == EVENT_CLEAR) {
+            Value *size = ir_size(b.module, type_size(write->side->scalar));
+            size = folded_binary(&b, OP_DIV, op_operand(op, 2), size);
+            event.length = private_key(logger, write->side, size);
+        }
+        PUSH(logger->context, *block, event);
+    }
+}
+
+static void gather_load(Logger *logger, LoggedBlock *block, const Op *load) {
+    const BlockFlows *flows = logger->flows;
+    if (!value_set_has(&flows->needed, op_result(load)) ||
+        value_set_has(&flows->open, op_result(load)))
+        return;
+    const BlockSide *side = side_at(flows, op_operand(source_op(logger, load), 0));
+    BlockLine line = line_at(logger, side, op_operand(load, 0));
+    seed_value(logger, op_result(load),
+               side->is_output ? gather_read(logger, block, line) : (BlockColumn){line, NO_READ});
+}
+
+// Reads the cells of what the loop carries, for its arguments or else for its results.
+static void gather_carried(Logger *logger, LoggedBlock *block, const Op *loop, bool is_within) {
+    for (int i = 0; i < loop->results.count; i++) {
+        Carried carried = loop_carried(loop, i);
+        if (!value_set_has(&logger->flows->cut, carried.result))
+            continue;
+        BlockLine cell = line_at(logger, logger->flows->carriers, NULL);
+        cell.offset = carried.result->index;
+        seed_value(logger, is_within ? carried.argument : carried.result,
+                   gather_read(logger, block, cell));
+    }
 }
 
 // ---- Writing a block ----
@@ -109,31 +156,30 @@ static int term_position(BlockLayout *layout, Value *term) {
     return position;
 }
 
-static void add_number(BlockLayout *layout, int number) {
-    PUSH(layout->logger->context, layout->table, number);
+// runtime/helpers/blocks.c describes these five numbers.
+static void add_event(BlockLayout *layout, const BlockEvent *event) {
+    BlockLine line = event->place.line;
+    int numbers[] = {(int)event->kind, event->name, event->place.read, 0, 0};
+    if (event->kind != EVENT_LINK) {
+        numbers[2] = key_position(layout, line.key);
+        numbers[3] = (int)line.offset;
+    }
+    if (event->kind == EVENT_CLEAR)
+        numbers[4] = key_position(layout, event->length) * layout->logger->flows->space_count;
+    if (event->term)
+        numbers[4] = ir_is_real(event->term, 1) ? -1 : term_position(layout, event->term);
+    else
+        numbers[4] += line.key->side->space;
+    for (int i = 0; i < COUNT_OF(numbers); i++)
+        PUSH(layout->logger->context, layout->table, numbers[i]);
 }
 
-static void add_line(BlockLayout *layout, const OutputWrite *write, BlockLine line) {
-    add_number(layout, write->number);
-    add_number(layout, key_position(layout, line.key));
-    add_number(layout, (int)line.offset);
-}
-
-// runtime/helpers/blocks.c describes the table.
 static BlockLayout lay_out(Logger *logger, Builder *b, const LoggedBlock *block) {
     BlockLayout layout = {logger, b, .positions = NULL};
-    const int counts[] = {0, 0, block->writes.count, block->entries.count};
-    for (int i = 0; i < COUNT_OF(counts); i++)
-        add_number(&layout, counts[i]);
-    FOR_EACH (const LoggedWrite, logged, block->writes) {
-        add_line(&layout, logged->write, logged->row);
-        add_number(&layout, (int)logged->write->kind +
-                                (logged->length ? key_position(&layout, logged->length) : 0));
-    }
-    FOR_EACH (const LoggedEntry, entry, block->entries) {
-        add_line(&layout, entry->write, entry->column);
-        add_number(&layout, term_position(&layout, entry->term));
-    }
+    for (int i = 0; i < 3; i++)
+        PUSH(logger->context, layout.table, block->count);
+    FOR_EACH (const BlockEvent, event, *block)
+        add_event(&layout, event);
     layout.table.items[0] = layout.keys.count;
     layout.table.items[1] = layout.terms.count;
     return layout;
@@ -187,7 +233,7 @@ static void fill_room(Builder *end, const Op *loop, Value *room, ValueList value
 
 // Writes it before `next`, and empties it. `loop` is the FOR whose whole body it is, or null.
 static void write_block(Logger *logger, LoggedBlock *block, Op *next, Op *loop) {
-    if (!block->writes.count && !block->entries.count)
+    if (!block->count)
         return;
     Builder b = builder_before(logger->module, next);
     BlockLayout layout = lay_out(logger, &b, block);
@@ -233,42 +279,49 @@ static bool is_innermost(const BlockFlows *flows, const Op *loop) {
 
 static void log_region(Logger *logger, LoggedBlock *block, const Region *region);
 
-static void log_loop(Logger *logger, Op *loop) {
+static void log_loop(Logger *logger, LoggedBlock *after, Op *loop) {
     int key_count = logger->keys.count;
     LoggedBlock block = {0};
+    gather_carried(logger, &block, loop, true);
     log_region(logger, &block, loop->regions[0]);
     write_block(logger, &block, loop->regions[0]->last,
                 is_innermost(logger->flows, source_op(logger, loop)) ? loop : NULL);
     logger->keys.count = key_count;
+    gather_carried(logger, after, loop, false);
 }
 
 // Without a loop, the arm is part of the block around it, and its terms are zero if it is not
 // taken.
 static void log_arm(Logger *logger, LoggedBlock *block, Op *branch, int arm) {
-    int first_key = logger->keys.count, first_entry = block->entries.count;
+    int first_key = logger->keys.count, first_event = block->count;
     log_region(logger, block, branch->regions[arm]);
     if (has_blocks(logger->flows, source_op(logger, branch)))
         write_block(logger, block, branch->regions[arm]->last, NULL);
     export_keys(logger, branch, arm, first_key);
-    for (int i = first_entry; i < block->entries.count; i++) {
-        Value **term = &block->entries.items[i].term;
-        *term = export_from_arm(logger->module, branch, arm, *term,
-                                ir_zero(logger->module, (*term)->type));
+    for (int i = first_event; i < block->count; i++) {
+        BlockEvent *event = &block->items[i];
+        if (event->term)
+            event->term =
+                export_from_arm(logger->module, branch, arm, event->term,
+                                ir_real(logger->module, event->term->type, event->keeps_cell));
     }
 }
 
 static void log_op(Logger *logger, LoggedBlock *block, Op *op) {
-    gather_entries(logger, block, op);
-    gather_write(logger, block, op);
+    gather_terms(logger, block, op);
+    gather_writes(logger, block, op);
+    if (op->code == OP_LOAD)
+        gather_load(logger, block, op);
     bool has_own = op->region_count && has_blocks(logger->flows, source_op(logger, op));
     if (has_own)
         write_block(logger, block, op, NULL);
     if (has_own && op_is_loop(op))
-        log_loop(logger, op);
+        log_loop(logger, block, op);
     for (int arm = 0; op->code == OP_IF && arm < 2; arm++)
         log_arm(logger, block, op, arm);
     propagate_slopes(logger, op);
-    if (logger->flows->problem->is_hessian && logger->flows->writes[op->index])
+    const CellWrite *write = logger->flows->writes[op->index];
+    if (logger->flows->problem->is_hessian && write && !write->side->space)
         op_erase(op);
 }
 
@@ -301,22 +354,29 @@ static void add_parameters(Logger *logger, Function *function) {
                                         side->is_output ? "first_row" : "first_column");
         PUSH(logger->context, logger->firsts, first);
         if (side->start && side->object < 0)
-            seed_input(logger, side->start, side, NULL);
+            seed_value(logger, side->start, (BlockColumn){line_at(logger, side, NULL), NO_READ});
     }
 }
 
 BlockFunction build_block_function(Logic *logic, const BlockProblem *problem, const char *name) {
     Module *module = logic->module;
-    BlockFlows flows = find_flows(problem);
+    BlockFlows flows = find_cells(problem);
+    if (!flows.obstacle) {
+        follow_sums(&flows);
+        weigh_blocks(&flows);
+    }
     if (flows.obstacle)
         return (BlockFunction){.obstacle = flows.obstacle};
     const Program *program = flows.activity->program;
     Function *function = clone_function(module, program->entry, name);
     function->signature = program->entry->signature;
     function->origin = ORIGIN_GENERATED;
-    Logger logger = {module, module->context, &flows,
+    Logger logger = {module,
+                     module->context,
+                     &flows,
                      .copies = NEW_ARRAY(module->context, Value *, program->values.count),
-                     .slopes = NEW_ARRAY(module->context, SlopeList, program->values.count)};
+                     .slopes = NEW_ARRAY(module->context, SlopeList, program->values.count),
+                     .name_count = flows.write_count};
     note_copies(&logger, function->body, program->entry->body);
     add_parameters(&logger, function);
     LoggedBlock block = {0};
@@ -326,5 +386,5 @@ BlockFunction build_block_function(Logic *logic, const BlockProblem *problem, co
     write_block(&logger, &block, function->body->last, NULL);
     remove_grafts(module, function);
     simplify_function(module, function, logic->level);
-    return (BlockFunction){function, flows.write_count, NULL};
+    return (BlockFunction){function, flows.space_count, logger.name_count, NULL};
 }

@@ -17,11 +17,19 @@ typedef struct {
     Value *value;         // Set if it has had to be computed in an arm of a branch.
 } BlockKey;
 
-// A row or a column.
+// A row, a column or a cell.
 typedef struct {
     BlockKey *key;
     int64_t offset;
 } BlockLine;
+
+// What a value may have a slope by: an input, or one read of a cell.
+typedef struct {
+    BlockLine line;
+    int read; // That read's name, or NO_READ.
+} BlockColumn;
+
+enum { NO_READ = -1 };
 
 typedef struct {
     int column; // Among the logger's.
@@ -39,8 +47,8 @@ typedef struct {
     Value *log;
     ValueList firsts;       // The first row or column of each side.
     ARRAY(BlockKey *) keys; // Those that may be used here.
-    ARRAY(BlockLine) columns;
-    int tangent_count;
+    ARRAY(BlockColumn) columns;
+    int tangent_count, name_count;
 } Logger;
 
 static inline const Op *source_op(const Logger *logger, const Op *op) {
@@ -58,7 +66,7 @@ static inline const Value *source_value(const Logger *logger, const Value *value
 BlockLine line_at(Logger *logger, const BlockSide *side, const Value *pointer);
 Value *key_value(const Logger *logger, Builder *b, const BlockKey *key); // A size_t.
 // A key of its own with that value, which no other access shares.
-BlockKey *private_key(Logger *logger, Value *value);
+BlockKey *private_key(Logger *logger, const BlockSide *side, Value *value);
 // Lets the keys from that position on be used after the branch, once one of its arms is done.
 void export_keys(Logger *logger, Op *branch, int arm, int first);
 bool is_above_diagonal(BlockLine row, BlockLine column); // False if that is not known.
@@ -66,7 +74,7 @@ bool is_above_diagonal(BlockLine row, BlockLine column); // False if that is not
 // ---- slopes.c ----
 
 SlopeList slopes_of(const Logger *logger, const Value *value);
-void seed_input(Logger *logger, const Value *value, const BlockSide *side, const Value *pointer);
+void seed_value(Logger *logger, const Value *value, BlockColumn column);
 void propagate_slopes(Logger *logger, Op *op); // Through arithmetic or a branch.
 // The contribution's slopes as its write gets them, in the type of the log's terms.
 SlopeList scaled_slopes(Logger *logger, Builder *b, const Contribution *contribution,

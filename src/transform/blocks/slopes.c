@@ -1,7 +1,7 @@
 // slopes.c: forward mode in which each value has a tangent only for the columns that it depends on.
 #include "transform/blocks/logger.h"
 
-#include "ir/clone.h"
+#include "opt/fold.h"
 #include "transform/derive/sweeps/partials.h"
 
 #include <limits.h>
@@ -10,18 +10,17 @@ SlopeList slopes_of(const Logger *logger, const Value *value) {
     return ir_is_constant(value) ? (SlopeList){0} : logger->slopes[value->index];
 }
 
-static int column_number(Logger *logger, BlockLine line) {
-    for (int i = 0; i < logger->columns.count; i++)
-        if (logger->columns.items[i].key == line.key &&
-            logger->columns.items[i].offset == line.offset)
-            return i;
-    PUSH(logger->context, logger->columns, line);
+static int column_number(Logger *logger, BlockColumn wanted) {
+    FOR_EACH (const BlockColumn, column, logger->columns)
+        if (column->line.key == wanted.line.key && column->line.offset == wanted.line.offset &&
+            column->read == wanted.read)
+            return (int)(column - logger->columns.items);
+    PUSH(logger->context, logger->columns, wanted);
     return logger->columns.count - 1;
 }
 
-void seed_input(Logger *logger, const Value *value, const BlockSide *side, const Value *pointer) {
-    ColumnSlope one = {column_number(logger, line_at(logger, side, pointer)),
-                       ir_real(logger->module, value->type, 1)};
+void seed_value(Logger *logger, const Value *value, BlockColumn column) {
+    ColumnSlope one = {column_number(logger, column), ir_real(logger->module, value->type, 1)};
     PUSH(logger->context, logger->slopes[value->index], one);
 }
 
@@ -103,8 +102,9 @@ static void propagate_choice(Logger *logger, Builder *b, Op *op, const Value *re
     for (int column; (column = take_column(lists, 2, tangents)) >= 0;) {
         Value *if_true = tangents[0] ? tangents[0] : zero;
         Value *if_false = tangents[1] ? tangents[1] : zero;
-        Value *tangent = op->code == OP_IF ? ir_if_result(b->module, op, if_true, if_false)
-                                           : ir_select(b, op_operand(op, 0), if_true, if_false);
+        Value *tangent = if_true == if_false ? if_true
+                         : op->code == OP_IF ? ir_if_result(b->module, op, if_true, if_false)
+                                             : ir_select(b, op_operand(op, 0), if_true, if_false);
         add_slope(logger, result, (ColumnSlope){column, tangent});
     }
 }
@@ -112,15 +112,12 @@ static void propagate_choice(Logger *logger, Builder *b, Op *op, const Value *re
 void propagate_slopes(Logger *logger, Op *op) {
     const Op *source = source_op(logger, op);
     Builder b = builder_after(logger->module, op);
-    for (int i = 0; i < source->results.count; i++) {
+    for (int i = 0; i < source->results.count && op->code != OP_LOAD && !op_is_loop(op); i++) {
         const Value *result = op->results.items[i];
         if (!value_set_has(&logger->flows->needed, result) ||
             value_set_has(&logger->flows->open, result))
             continue;
-        if (op->code == OP_LOAD)
-            seed_input(logger, result, side_at(logger->flows, op_operand(source, 0)),
-                       op_operand(op, 0));
-        else if (op->code == OP_IF || op->code == OP_SELECT)
+        if (op->code == OP_IF || op->code == OP_SELECT)
             propagate_choice(logger, &b, op, result);
         else
             propagate_arithmetic(logger, &b, op, result);
@@ -151,7 +148,8 @@ SlopeList scaled_slopes(Logger *logger, Builder *b, const Contribution *contribu
                         const Op *user) {
     SlopeList own = slopes_of(logger, contribution->value), scaled = {0};
     FOR_EACH (const ColumnSlope, slope, own) {
-        ColumnSlope wide = {slope->column, ir_convert(b, slope->tangent, ir_type(b, TYPE_DOUBLE))};
+        ColumnSlope wide = {slope->column,
+                            folded_convert(b, slope->tangent, ir_type(b, TYPE_DOUBLE))};
         PUSH(logger->context, scaled, wide);
     }
     for (const Scaling *step = contribution->scaling; step; step = step->next) {

@@ -2,6 +2,7 @@
    has 4 * n below n. A name with `blocks_` must get blocks for both matrices, and one with `first_`
    for the Jacobian. The Jacobian of one with `colours_` cannot have them. */
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
 #define MODEL(name) double name(int n, const int *table, const double *x, double *g)
@@ -92,7 +93,7 @@ MODEL(blocks_upwind) {
 }
 
 /* Rows of different lengths, each of which is a sum. */
-MODEL(first_rows) {
+MODEL(blocks_rows) {
     double total = 0;
     for (int i = 0; i < n; i++) {
         double own = sin(x[i]), sum = own;
@@ -130,13 +131,51 @@ MODEL(blocks_optional) {
     return 2 * sum;
 }
 
-MODEL(colours_norm) {
-    (void)table;
+/* Sums that are used otherwise than by adding to them. */
+MODEL(blocks_norm) {
     double sum = 0;
     for (int i = 0; i < n; i++)
         sum += x[i] * x[i];
     g[0] = sqrt(sum);
+    for (int i = 1; i < n; i++) {
+        double row = 0;
+        for (int k = table[i] % 3; k < table[i]; k++)
+            row += x[table[k]];
+        g[i] = row * x[i];
+    }
     return 0;
+}
+
+/* Rates with any number of reactants go through an array, and the outputs are scaled in the end. */
+MODEL(first_passes) {
+    double *rate = calloc((size_t)n, sizeof *rate);
+    for (int j = 1; j < n; j++) {
+        double product = 1.5;
+        for (int k = 0; k < table[j] % 4; k++)
+            product *= x[table[4 * j + k]];
+        rate[j] = product;
+    }
+    memset(g, 0, (size_t)n * sizeof *g);
+    for (int j = 0; j < n; j++)
+        g[table[j]] -= rate[j], g[table[n + j]] += rate[j] * rate[table[j]];
+    for (int i = 0; i < n; i++)
+        g[i] /= 2 + x[i];
+    free(rate);
+    return 0;
+}
+
+/* Each iteration hands a flux to the next, and the inputs choose among the stores. */
+MODEL(blocks_fluxes) {
+    double left = x[0];
+    for (int i = 0; i + 1 < n; i++) {
+        double right = x[i] * x[i + 1];
+        if (x[i] > 0)
+            g[i] = right - left;
+        else if (x[i + 1] > 0)
+            g[table[i]] = left * left;
+        left = right;
+    }
+    return left;
 }
 
 MODEL(colours_recurrence) {
