@@ -4,21 +4,27 @@
 // nothing. So the memory comes from the run's tape, unless it is a variable that no log can name.
 #include "transform/sparse/walk.h"
 
+static bool is_measured(const PatternWalk *walk, const Op *op) {
+    return bitset_intersects(objects_of(walk->sweep, op_result(op)), &walk->structure->measured);
+}
+
 static bool may_stay_on_stack(const PatternWalk *walk, const Op *op) {
     const Structure *structure = walk->structure;
     if (op->code != OP_VARIABLE ||
         bitset_intersects(objects_of(walk->sweep, op_result(op)), &structure->undone))
         return false;
     return !has_sets(walk) || !has_shadow(structure->activity, op_result(op)) ||
-           (walk->course == COURSE_TAKEN && !structure->has_unsized_rules);
+           (walk->course == COURSE_TAKEN && !is_measured(walk, op));
 }
 
-// If anything is resized, each block has its size in the unit before its start.
+// If anything is resized, each block has its size in the unit before its start. One that is
+// looked up has a unit after it, so that a pointer to its end leads into no other.
 static Value *take_block(const PatternWalk *walk, Builder *b, const Op *op, Value *bytes,
                          unsigned flags) {
     const Type *unit = type_block_unit(b->module->types);
     Value *header = ir_size(b->module, walk->structure->resizes_blocks);
-    Value *block = ir_take(b, walk->run.tape, unit, ir_add(b, count_for(b, bytes, unit), header));
+    Value *extra = ir_size(b->module, header->integer + is_measured(walk, op));
+    Value *block = ir_take(b, walk->run.tape, unit, ir_add(b, count_for(b, bytes, unit), extra));
     block->op->flags = flags;
     if (walk->structure->resizes_blocks)
         ir_store(b, ir_convert(b, block, ir_pointer_type(b, TYPE_SIZE)), bytes);
@@ -64,7 +70,7 @@ void walk_allocation(const PatternWalk *walk, Builder *b, const Op *op) {
     set_shadow(sweep, source, shadow);
     if (old && is_decisive(walk->structure, source))
         move_contents(b, shadow, shadow_of(sweep, old), old_bytes, bytes);
-    if (walk->structure->has_unsized_rules)
+    if (is_measured(walk, op))
         declare_shadow(b, walk->run.state, shadow, bytes);
 }
 

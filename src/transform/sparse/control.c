@@ -43,7 +43,7 @@ static CrossingList open_crossings(const PatternWalk *walk, Builder *b, const Op
     return crossings;
 }
 
-static void add_to_variable(const PatternWalk *walk, Builder *b, Value *variable, Value *source) {
+void add_to_variable(const PatternWalk *walk, Builder *b, Value *variable, Value *source) {
     if (variable)
         ir_store(b, variable,
                  join_sets(walk, b, ir_load(b, variable), tangent_or_null(walk->sweep, source)));
@@ -142,20 +142,32 @@ static Value *possible_arms(const PatternWalk *walk, Builder *b, const Op *op) {
     return outlook;
 }
 
+Fork open_fork(const PatternWalk *walk, Builder *b, const Op *op, Value *outlook) {
+    Fork fork = {outlook, .takes_both = ir_binary(b, OP_EQ, outlook, ir_int(b, MAY_BE_EITHER))};
+    fork.mark = open_log(walk, b, op);
+    return fork;
+}
+
+Builder fork_arm(const PatternWalk *walk, Builder *b, Fork *fork, int arm) {
+    if (arm)
+        fork->middle = work_on_log(walk, b, "adc_turn", fork->mark, fork->takes_both);
+    return builder_if(b, outlook_allows(b, fork->outlook, outlook_for_arm(arm)));
+}
+
+void close_fork(const PatternWalk *walk, Builder *b, const Fork *fork) {
+    Builder both = builder_if(b, fork->takes_both);
+    work_on_log(walk, &both, "adc_merge", fork->mark, fork->middle);
+    close_log(walk, b, fork->mark);
+}
+
 static void walk_fork(const PatternWalk *walk, Builder *b, const Op *op) {
     CrossingList crossings = open_crossings(walk, b, op);
-    Value *outlook = possible_arms(walk, b, op);
-    Value *takes_both = ir_binary(b, OP_EQ, outlook, ir_int(b, MAY_BE_EITHER));
-    Value *mark = open_log(walk, b, op), *middle = NULL;
+    Fork fork = open_fork(walk, b, op, possible_arms(walk, b, op));
     for (int i = 0; i < 2; i++) {
-        if (i)
-            middle = work_on_log(walk, b, "adc_turn", mark, takes_both);
-        Builder arm = builder_if(b, outlook_allows(b, outlook, outlook_for_arm(i)));
+        Builder arm = fork_arm(walk, b, &fork, i);
         walk_and_send(walk, &arm, op->regions[i], crossings, true);
     }
-    Builder both = builder_if(b, takes_both);
-    work_on_log(walk, &both, "adc_merge", mark, middle);
-    close_log(walk, b, mark);
+    close_fork(walk, b, &fork);
     receive_results(walk, b, op, crossings);
 }
 
@@ -313,32 +325,36 @@ static void walk_every_way(const PatternWalk *walk, Builder *b, const Op *op) {
         walk_closed(&possible, b, op);
 }
 
-static void walk_control(const PatternWalk *walk, Builder *b, const Op *op) {
-    const Structure *structure = walk->structure;
-    bool is_decisive_op =
-        walk->course != COURSE_VALUES && bitset_has(&structure->decisive.ops, op->index);
-    if (is_decisive_op && !is_covered(structure, op)) {
+static void walk_once(const PatternWalk *walk, Builder *b, const Op *op) {
+    if (op->region_count)
         walk_exactly(walk, b, op);
+    else if (entered_callee(walk->sweep->activity, op))
+        walk_call(walk, b, op);
+    else
+        walk_simple(walk, b, op);
+}
+
+static void walk_op(const PatternWalk *walk, Builder *b, const Op *op) {
+    const Structure *structure = walk->structure;
+    bool decides = walk->course != COURSE_VALUES && bitset_has(&structure->decisive.ops, op->index);
+    Choices choices = decides && !op->region_count ? choices_of(structure, op) : (Choices){0};
+    if (choices.conditions.count) {
+        walk_alternatives(walk, b, op, choices);
+    } else if (decides && op->region_count && is_covered(structure, op)) {
+        walk_every_way(walk, b, op);
+    } else if (decides) {
+        walk_once(walk, b, op);
         return;
     }
-    if (is_decisive_op)
-        walk_every_way(walk, b, op);
     PatternWalk values = *walk;
     values.course = COURSE_VALUES;
-    if (walk->course != COURSE_POSSIBLE && is_walked(&values, op))
-        walk_exactly(&values, b, op);
+    if (walk->course != COURSE_POSSIBLE && bitset_has(&structure->needed.ops, op->index))
+        walk_once(&values, b, op);
 }
 
 void walk_region(const PatternWalk *walk, Builder *b, const Region *source) {
     for (const Op *op = source->first; op != source->last; op = op->next) {
-        if (!is_walked(walk, op))
-            continue;
         Builder located = builder_for(b, op);
-        if (op->region_count)
-            walk_control(walk, &located, op);
-        else if (entered_callee(walk->sweep->activity, op))
-            walk_call(walk, &located, op);
-        else
-            walk_simple(walk, &located, op);
+        walk_op(walk, &located, op);
     }
 }

@@ -41,13 +41,20 @@ static Fluidity of_operands(const Structure *structure, const Op *op) {
     return most;
 }
 
+static bool reads_callers_memory(const PointsTo *points_to, const AccessGroup *read) {
+    FOR_EACH_BIT (object, read->objects)
+        if (!object_at(points_to, object)->allocation &&
+            !bitset_has(constant_objects(points_to), object))
+            return true;
+    return false;
+}
+
 static Fluidity of_contents(const Structure *structure, const AccessGroup *read) {
     const Activity *activity = structure->activity;
     Fluidity most = FLUIDITY_SETTLED;
     if (read->is_of_floats && has_varied_floats(activity->graph, read->objects))
         most = FLUIDITY_OF_INPUTS;
-    else if (read->is_of_floats &&
-             !bitset_is_subset(read->objects, constant_objects(activity->points_to)))
+    else if (read->is_of_floats && reads_callers_memory(activity->points_to, read))
         most = FLUIDITY_OF_PARAMETERS;
     FOR_EACH (const int, writer, read->writers)
         most = greater(most, structure->group_fluidities[*writer]);

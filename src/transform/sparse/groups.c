@@ -134,7 +134,7 @@ static bool escapes(const Activity *activity, const Op *op, const AccessGroup *g
 static void find_escaping(Grouping *grouping, const Op *op) {
     FOR_EACH_BIT (number, &grouping->result.written[op->index]) {
         const AccessGroup *group = &grouping->result.groups.items[number];
-        if (!group->is_of_floats && escapes(grouping->activity, op, group))
+        if (escapes(grouping->activity, op, group))
             bitset_add(grouping->context, &grouping->result.escaping[op->index], number);
     }
 }

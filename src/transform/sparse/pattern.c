@@ -158,16 +158,13 @@ static bool only_gives_constants(const Function *variant) {
     return true;
 }
 
-void walk_call(const PatternWalk *outer, Builder *b, const Op *call) {
-    PatternWalk walk = *outer;
-    if (!bitset_has(&walk.structure->decisive.ops, call->index))
-        walk.course = COURSE_VALUES;
-    DerivativeKey key = walk.sweep->key;
+void walk_call(const PatternWalk *walk, Builder *b, const Op *call) {
+    DerivativeKey key = walk->sweep->key;
     key.function = op_callee(call);
-    Function *variant = variant_for(walk.sweep->logic, key, walk.goal, walk.course);
-    ValueList arguments = arguments_for(&walk, call);
+    Function *variant = variant_for(walk->sweep->logic, key, walk->goal, walk->course);
+    ValueList arguments = arguments_for(walk, call);
     drop_unused(b->module, variant, arguments);
-    take_results(&walk, call,
+    take_results(walk, call,
                  only_gives_constants(variant)
                      ? op_operand_values(b->module->context, variant->body->last, 0)
                      : ir_call(b, variant, arguments)->results);

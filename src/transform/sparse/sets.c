@@ -95,6 +95,14 @@ static Value *set_of_operands(const PatternWalk *walk, Builder *b, const Op *op,
     return set;
 }
 
+static Value *unless_zero(const PatternWalk *walk, Builder *b, Value *coefficient, Value *set) {
+    ValueList factors = {0};
+    find_zero_factors(walk->structure, coefficient, &factors);
+    FOR_EACH (Value *const, factor, factors)
+        set = set_where(b, ir_compare_with_zero(b, OP_NE, primal_of(walk->sweep, *factor)), set);
+    return set;
+}
+
 // Each of its two sides has `width` operands.
 static Value *set_of_product(const PatternWalk *walk, Builder *b, const Op *op, int width,
                              unsigned curvature) {
@@ -102,7 +110,12 @@ static Value *set_of_product(const PatternWalk *walk, Builder *b, const Op *op, 
                        (curvature == CURVED_ACROSS && ir_is_real(op_operand(op, 1), 0))))
         return NULL;
     Value *first = set_of_operands(walk, b, op, 0, width);
-    return combine(walk, b, first, set_of_operands(walk, b, op, width, width), curvature);
+    Value *second = set_of_operands(walk, b, op, width, width);
+    if (op->code == OP_MUL || op->code == OP_FMA) {
+        first = unless_zero(walk, b, op_operand(op, 1), first);
+        second = unless_zero(walk, b, op_operand(op, 0), second);
+    }
+    return combine(walk, b, first, second, curvature);
 }
 
 static Value *set_of_choice(const PatternWalk *walk, Builder *b, const Op *op) {
@@ -196,7 +209,8 @@ static Value *is_in_bounds(const PatternWalk *walk, Builder *b, const Op *op) {
 
 void save_sets(const PatternWalk *walk, Builder *b, const Op *op) {
     const Sweep *sweep = walk->sweep;
-    if (walk->course != COURSE_POSSIBLE || op->code == OP_CALL || !op_written_pointer(op))
+    if (walk->course != COURSE_POSSIBLE || op->code == OP_CALL || !op_written_pointer(op) ||
+        small_array_of(walk->structure, op))
         return;
     Builder within = builder_if(b, is_in_bounds(walk, b, op));
     Builder guarded = where_shadowed(sweep, &within, destination_of(op));
@@ -234,9 +248,38 @@ static void access_sets(const PatternWalk *walk, Builder *b, const Op *op) {
                                  ir_zero(b->module, loaded->type)));
 }
 
+// The shadow's elements, in all of the block that it lies in. The start is null if there is none.
+static ArrayRuns block_around(const PatternWalk *walk, Builder *b, Value *shadow) {
+    Value *count = ir_variable(b, ir_type(b, TYPE_SIZE), "count");
+    Value *address = ir_convert(b, shadow, ir_pointer_type(b, TYPE_VOID));
+    Value *size = ir_size(b->module, type_size(shadow->type->element));
+    Value *start = ir_call_helper(b, "adc_shadow_around", address->type,
+                                  ARGUMENTS(walk->run.state, address, size, count));
+    start = ir_convert(b, start, shadow->type);
+    return single_run(b, start, ir_load(b, count));
+}
+
+static void access_any_cell(const PatternWalk *walk, Builder *b, const Op *op, Value *array) {
+    const Type *pointer = op_operand(op, 0)->type;
+    ArrayRuns cells = block_around(walk, b, ir_convert(b, shadow_of(walk->sweep, array), pointer));
+    Value *all = op->code == OP_LOAD ? ir_zeroed_variable(b, pointer->element, NULL) : NULL;
+    ElementLoop loop = loop_over_elements(b, cells, cells);
+    Value *cell = ir_index(&loop.b, cells.start, loop.first);
+    if (all) {
+        add_to_cell(walk, &loop.b, all, ir_load(&loop.b, cell));
+        set_tangent(walk->sweep, op_result(op), ir_load(b, all));
+    } else {
+        save_cell(walk, &loop.b, cell);
+        add_to_cell(walk, &loop.b, cell, tangent_or_null(walk->sweep, op_operand(op, 1)));
+    }
+}
+
 void move_sets(const PatternWalk *walk, Builder *b, const Op *op) {
     Sweep *sweep = walk->sweep;
-    if (accesses_shadow(op)) {
+    Value *array = small_array_of(walk->structure, op);
+    if (array) {
+        access_any_cell(walk, b, op, array);
+    } else if (accesses_shadow(op)) {
         access_sets(walk, b, op);
     } else if (op->code == OP_SELECT && !is_float(op_result(op)->type)) {
         set_tangent(sweep, op_result(op),
@@ -269,18 +312,12 @@ static void visit_to_write(const CellVisitor *visitor, Builder *b, Pair cells) {
 
 // With no size, the rule may touch all of the block that the shadow lies in.
 static ArrayRuns whole_block(const PatternWalk *walk, Builder *b, const Op *call, Value *shadow) {
-    const Type *size_type = ir_type(b, TYPE_SIZE);
-    Value *count = ir_variable(b, size_type, "count");
-    Value *address = ir_convert(b, shadow, ir_pointer_type(b, TYPE_VOID));
-    Value *size = ir_size(b->module, type_size(shadow->type->element));
-    Value *start = ir_call_helper(b, "adc_shadow_around", shadow->type,
-                                  ARGUMENTS(walk->run.state, address, size, count));
-    Value *is_lost = ir_compare_with_zero(b, OP_EQ, start);
-    ir_fail_if(b, is_lost,
+    ArrayRuns runs = block_around(walk, b, shadow);
+    ir_fail_if(b, ir_compare_with_zero(b, OP_EQ, runs.start),
                format(b->module->context, "the pattern needs the lengths of the arrays of '%s'",
                       op_callee(call)->name),
                "give them with ADC_SIZE");
-    return single_run(b, start, ir_load(b, count));
+    return runs;
 }
 
 static void require_plain_array(const PatternWalk *walk, const Op *call, const Value *array) {

@@ -7,6 +7,8 @@
 #include "transform/sparse/structure.h"
 
 #include "analysis/calls/model.h"
+#include "analysis/slice.h"
+#include "opt/passes.h"
 #include "transform/sparse/rule_arrays.h"
 
 typedef struct {
@@ -43,6 +45,31 @@ bool writes_callers_memory(const Structure *structure, const Op *op) {
         if (!object_at(activity->points_to, object)->allocation)
             return true;
     return false;
+}
+
+bool writes_to_slice(const Structure *structure, const ProgramSlice *slice, const Op *op) {
+    const BitSet *writes = &effects_of(structure->activity->effects, op)->writes;
+    FOR_EACH_COMMON_BIT (number, &structure->accesses.written[op->index], &slice->groups)
+        if (bitset_intersects(structure->accesses.groups.items[number].objects, writes))
+            return true;
+    return false;
+}
+
+void find_zero_factors(const Structure *structure, Value *value, ValueList *factors) {
+    enum { MOST_FACTORS = 16 };
+    ValueList pending = {0};
+    PUSH(structure->module->context, pending, value);
+    for (int i = 0; i < pending.count && i < MOST_FACTORS; i++) {
+        Value *factor = pending.items[i];
+        const Op *op = factor->op;
+        if (!is_float(factor->type) || (ir_is_constant(factor) && !ir_is_real(factor, 0)))
+            continue;
+        bool is_given = op ? op->code == OP_LOAD : ir_is_constant(factor) || !factor->region->owner;
+        if (is_given && fluidity_of(structure, factor) == FLUIDITY_SETTLED)
+            PUSH(structure->module->context, *factors, factor);
+        for (int k = 0; op && k < factor_count(op); k++)
+            PUSH(structure->module->context, pending, op_operand(op, k));
+    }
 }
 
 bool passes_outlook(const Op *op) {
@@ -128,25 +155,69 @@ static bool hides_cells(const Activity *activity, const Op *op) {
     return layout_of(activity->views, op).kind != LAYOUT_TYPED;
 }
 
-static void add_set_work(Marking *marking, const Op *op) {
+// Returns whether the op is walked once for each of a few addresses.
+static bool add_choices(Marking *marking, const Op *op) {
+    Choices choices = choices_of(marking->structure, op);
+    if (!choices.conditions.count)
+        return false;
+    FOR_EACH (Value *const, condition, choices.conditions)
+        if (is_visible_at(*condition, op))
+            foresee(marking, *condition);
+    FOR_EACH (Value *const, leaf, choices.leaves)
+        add_value(marking, *leaf);
+    return true;
+}
+
+static bool add_whole_array(Marking *marking, const Op *op) {
     Structure *structure = marking->structure;
-    add_op(marking, op);
-    if (op->code == OP_CALL) {
-        for (int i = 1; i < op->operands.count; i++)
-            if (locates_rule_arrays(structure, op, i))
-                add_value(marking, op_operand(op, i));
-        structure->has_unsized_rules |= has_unsized_arrays(structure, op);
-    } else if (op->code == OP_SELECT && is_float(op_result(op)->type)) {
-        foresee(marking, op_operand(op, 0));
-    } else if (op->code == OP_SELECT) {
-        add_value(marking, op_operand(op, 0));
-    } else if (op_class(op) == CLASS_MEMORY && !op_is_allocation(op)) {
-        for (int i = 0; i < op->operands.count; i++)
-            if (i == 0 || is_block_op(op))
-                add_value(marking, op_operand(op, i));
-        if (hides_cells(structure->activity, op))
-            pin(marking, op);
+    const Value *base = small_array_of(structure, op);
+    if (!base)
+        return false;
+    add_value(marking, base);
+    bitset_unite(marking->context, &structure->measured,
+                 pointees(structure->activity->points_to, base));
+    return true;
+}
+
+static void add_rule_arrays(Marking *marking, const Op *call) {
+    Structure *structure = marking->structure;
+    for (int i = 1; i < call->operands.count; i++) {
+        if (!locates_rule_arrays(structure, call, i))
+            continue;
+        add_value(marking, op_operand(call, i));
+        if (has_unsized_arrays(structure, call))
+            bitset_unite(marking->context, &structure->measured,
+                         pointees(structure->activity->points_to, op_operand(call, i)));
     }
+}
+
+static void add_zero_factors(Marking *marking, const Op *product) {
+    ValueList factors = {0};
+    for (int i = 0; i < 2; i++)
+        find_zero_factors(marking->structure, op_operand(product, i), &factors);
+    FOR_EACH (Value *const, factor, factors)
+        add_value(marking, *factor);
+}
+
+static void add_access(Marking *marking, const Op *op) {
+    if (hides_cells(marking->structure->activity, op))
+        pin(marking, op);
+    if (add_choices(marking, op) || add_whole_array(marking, op))
+        return;
+    for (int i = 0; i < (is_block_op(op) ? op->operands.count : 1); i++)
+        add_value(marking, op_operand(op, i));
+}
+
+static void add_set_work(Marking *marking, const Op *op) {
+    add_op(marking, op);
+    if (op->code == OP_CALL)
+        add_rule_arrays(marking, op);
+    else if (op->code == OP_SELECT)
+        (is_float(op_result(op)->type) ? foresee : add_value)(marking, op_operand(op, 0));
+    else if (op->code == OP_MUL || op->code == OP_FMA)
+        add_zero_factors(marking, op);
+    else if (op_class(op) == CLASS_MEMORY && !op_is_allocation(op))
+        add_access(marking, op);
 }
 
 static bool gives_to_slice(const Marking *marking, const Op *op) {
@@ -156,14 +227,27 @@ static bool gives_to_slice(const Marking *marking, const Op *op) {
     return false;
 }
 
+static bool writes_decisive_floats(const Structure *structure, const Op *op) {
+    FOR_EACH_COMMON_BIT (number, &structure->accesses.written[op->index], &structure->decisive.groups)
+        if (structure->accesses.groups.items[number].is_of_floats)
+            return true;
+    return false;
+}
+
+// The floats that a decisive op reads are settled, unless it takes them for integers or is a call.
+// Those of a table are no matter, as nothing writes them; nor are those that a copy only takes along.
 static void add_read(Marking *marking, const Op *op, const AccessGroup *read) {
     Structure *structure = marking->structure;
     ProgramSlice *slice = marking->slice;
     if (is_deciding(marking) && read->is_of_floats) {
-        if (is_block_op(op) || (op->code == OP_LOAD && is_float(op_result(op)->type)))
+        bool loads_float = op->code == OP_LOAD && is_float(op_result(op)->type);
+        if (is_block_op(op) ? !writes_decisive_floats(structure, op)
+                            : loads_float && fluidity_of(structure, op_result(op)) != FLUIDITY_SETTLED)
             return;
-        slice = &structure->needed;
-        pin(marking, op);
+        if (!is_block_op(op) && !loads_float && op->code != OP_ACCUMULATE) {
+            slice = &structure->needed;
+            pin(marking, op);
+        }
     }
     FOR_EACH (const int, writer, read->writers)
         mark(marking, &slice->groups, *writer);
@@ -215,6 +299,16 @@ static void mark_simple(Marking *marking, const Op *op) {
 
 // ---- Calls ----
 
+// A covered condition may be all that ends a recursion.
+static bool may_recurse_for_ever(const Structure *structure, const Op *call) {
+    const Op *holder = op_enclosing(call);
+    while (holder && !is_covered(structure, holder))
+        holder = op_enclosing(holder);
+    return holder && is_recursive(structure->module, op_callee(call)) &&
+           function_list_contains(reachable_functions(structure->module, op_callee(call)),
+                                  structure->activity->program->owners[call->index]);
+}
+
 // A callee with decisive work computes its needed values too, so its call has to pass those.
 static void mark_call(Marking *marking, const Op *call, const Function *callee) {
     Structure *structure = marking->structure;
@@ -222,23 +316,21 @@ static void mark_call(Marking *marking, const Op *call, const Function *callee) 
     FOR_EACH (Value *const, result, call->results)
         if (has_value(marking, *result))
             add_value(marking, op_operand(callee->body->last, (*result)->position));
-    bool writes = false;
-    FOR_EACH_COMMON_BIT(number, &structure->accesses.written[call->index], &marking->slice->groups)
-    writes |= bitset_intersects(structure->accesses.groups.items[number].objects,
-                                &effects_of(activity->effects, call)->writes);
-    if (!writes && !gives_to_slice(marking, call) &&
+    if (!writes_to_slice(structure, marking->slice, call) && !gives_to_slice(marking, call) &&
         !(is_deciding(marking) && has_adjoint(activity, call)))
         return;
     add_op(marking, call);
+    bool is_forked = is_deciding(marking) && add_choices(marking, call);
     FOR_EACH (Value *const, parameter, callee->body->arguments) {
         const Value *argument = op_operand(call, (*parameter)->position + 1);
-        if (has_value(marking, *parameter))
+        if (has_value(marking, *parameter) && !is_forked)
             add_value(marking, argument);
         if (is_deciding(marking) && value_set_has(&structure->needed.values, *parameter) &&
             !ir_is_constant(argument))
             mark(marking, &structure->needed.values, argument->index);
     }
-    if (is_deciding(marking) && bitset_has(&structure->pinning, function_index(callee)))
+    if (is_deciding(marking) && (bitset_has(&structure->pinning, function_index(callee)) ||
+                                 may_recurse_for_ever(structure, call)))
         pin(marking, call);
 }
 

@@ -37,7 +37,7 @@ typedef struct {
     ARRAY(AccessGroup) groups;
     IntList *by_op;   // The groups of each op's own accesses.
     BitSet *written;  // By op: the groups that it writes, within its regions and its callees too.
-    BitSet *escaping; // By op: those of integers and pointers that can be read after it.
+    BitSet *escaping; // By op: those whose writes can be read after it.
 } AccessGroups;
 
 // The members of one of the two slices, by index.
@@ -57,7 +57,8 @@ typedef struct {
     BitSet foreseen; // The fluid integers of which the pattern asks whether they may be zero.
     BitSet pinning;  // The ops that must not run speculatively, and those that hold or call one.
     BitSet undone;   // The objects that a store may reach if it has to be undone.
-    bool resizes_blocks, has_unsized_rules;
+    BitSet measured; // The objects whose shadows the graph has to know the extents of.
+    bool resizes_blocks;
 } Structure;
 
 // ---- structure.c ----
@@ -68,6 +69,10 @@ bool runs_in(const Structure *structure, const ProgramSlice *slice, const Op *op
 bool is_decisive(const Structure *structure, const Value *value);
 bool is_exact(const Structure *structure, const Value *value); // It is settled or decisive.
 bool is_covered(const Structure *structure, const Op *op);     // Of a branch or a loop.
+// The same for the writes of any op that has no regions.
+bool writes_to_slice(const Structure *structure, const ProgramSlice *slice, const Op *op);
+// Adds the settled values that make a float zero by being so, as the entries of a constant matrix do.
+void find_zero_factors(const Structure *structure, Value *value, ValueList *factors);
 bool holds_sets(const Structure *structure, const Value *pointer);
 bool writes_callers_memory(const Structure *structure, const Op *op);
 // Whether its result is zero follows from whether its operands are.
@@ -78,6 +83,22 @@ bool passes_outlook(const Op *op);
 AccessGroups group_accesses(const Activity *activity);
 // The function whose body the pattern goes into for this op, or null.
 Function *entered_callee(const Activity *activity, const Op *op);
+
+// ---- choices.c ----
+
+// How the operands that locate an op's sets follow from a few conditions.
+typedef struct {
+    ValueList conditions; // There are none if the op is walked just once.
+    ValueList operands;
+    ValueList leaves; // The settled values that those are computed from.
+} Choices;
+
+Choices choices_of(const Structure *structure, const Op *op);
+// If a float's subscript moves with the inputs, within a small local array: a settled pointer into
+// that array. Otherwise null.
+Value *small_array_of(const Structure *structure, const Op *op);
+bool is_visible_at(const Value *value, const Op *op); // The value comes before the op.
+bool is_settled_at(const Structure *structure, const Value *value, const Op *op); // And visible.
 
 // ---- exits.c ----
 

@@ -9,13 +9,14 @@ bool has_sets(const PatternWalk *walk) {
 static bool walks_decisive(const PatternWalk *walk) { return walk->course != COURSE_VALUES; }
 static bool walks_needed(const PatternWalk *walk) { return walk->course != COURSE_POSSIBLE; }
 
-bool is_walked(const PatternWalk *walk, const Op *op) {
-    return (walks_decisive(walk) && bitset_has(&walk->structure->decisive.ops, op->index)) ||
-           (walks_needed(walk) && bitset_has(&walk->structure->needed.ops, op->index));
+
+
+static bool locates(const PatternWalk *walk, const Value *source) {
+    return is_decisive(walk->structure, source) || pointer_set_has(walk->chosen, source);
 }
 
 bool is_computed(const PatternWalk *walk, const Value *source) {
-    return (walks_decisive(walk) && is_decisive(walk->structure, source)) ||
+    return (walks_decisive(walk) && locates(walk, source)) ||
            (walks_needed(walk) && value_set_has(&walk->structure->needed.values, source));
 }
 
@@ -26,7 +27,7 @@ Value *value_or_zero(const PatternWalk *walk, Value *source) {
 }
 
 Value *shadow_or_zero(const PatternWalk *walk, Value *source) {
-    if (ir_is_address(source) || is_decisive(walk->structure, source))
+    if (ir_is_address(source) || locates(walk, source))
         return shadow_of(walk->sweep, source);
     return value_or_zero(walk, source);
 }
@@ -44,8 +45,9 @@ void add_to_hash(const PatternWalk *walk, Builder *b, Value *value) {
 
 // An integer enters the slice where it is not computed from other integers. A pointer does so if
 // only the running program can tell which array it leads into.
-static bool enters_slice(const Structure *structure, const Op *op, const Value *result) {
-    if (!is_decisive(structure, result) || op->code == OP_SELECT)
+static bool enters_slice(const PatternWalk *walk, const Op *op, const Value *result) {
+    const Structure *structure = walk->structure;
+    if (!locates(walk, result) || op->code == OP_SELECT)
         return false;
     if (is_pointer(result->type))
         return op->code == OP_LOAD && has_shadow(structure->activity, result) &&
@@ -118,7 +120,7 @@ static void copy_or_sweep(const PatternWalk *walk, Builder *b, const Op *op) {
                       primal_of(walk->sweep, op_operand(op, 0)));
         return;
     }
-    if (has_sets(walk) && op->code != OP_CALL && runs_in(structure, &structure->decisive, op)) {
+    if (has_sets(walk) && op->code != OP_CALL && (walk->course == COURSE_POSSIBLE || runs_in(structure, &structure->decisive, op))) {
         forward_op(walk->sweep, b, op);
         copy = step_of(walk->sweep, op)->forward;
     } else {
@@ -143,7 +145,7 @@ static Value *is_safe_to_run(const PatternWalk *walk, Builder *b, const Op *op) 
     return ir_compare_with_zero(b, OP_NE, primal_of(walk->sweep, (Value *)tested));
 }
 
-static void run_op(const PatternWalk *walk, Builder *b, const Op *op) {
+void run_op(const PatternWalk *walk, Builder *b, const Op *op) {
     Sweep *sweep = walk->sweep;
     Value *is_safe = is_safe_to_run(walk, b, op);
     Builder guarded = builder_if(b, is_safe);
@@ -158,7 +160,7 @@ static void run_op(const PatternWalk *walk, Builder *b, const Op *op) {
                       ir_if_result(b->module, branch, primal_of(sweep, result), zero));
     }
     FOR_EACH (Value *const, result, op->results)
-        if (enters_slice(walk->structure, op, *result))
+        if (enters_slice(walk, op, *result))
             add_to_hash(walk, b, primal_of(sweep, *result));
 }
 

@@ -25,6 +25,7 @@ typedef struct {
     Course course;
     PatternRun run;
     ValueMap *outlooks;
+    PointerSet *chosen; // The values that are at hand for one alternative, though not decisive.
     ValueList
         exits; // Of the innermost covered loop: a variable for each result with a set, or null.
 } PatternWalk;
@@ -35,12 +36,27 @@ void walk_call(const PatternWalk *walk, Builder *b, const Op *call);
 
 // ---- control.c ----
 
+// Two arms that run one after the other, where the outlook allows, and whose stores are merged.
+typedef struct {
+    Value *outlook, *takes_both;
+    Value *mark, *middle; // Where each arm starts in the graph's log. Null if nothing is logged.
+} Fork;
+
+Fork open_fork(const PatternWalk *walk, Builder *b, const Op *op, Value *outlook);
+Builder fork_arm(const PatternWalk *walk, Builder *b, Fork *fork, int arm);
+void close_fork(const PatternWalk *walk, Builder *b, const Fork *fork);
+// Joins the source's set to that in the variable, unless that is null.
+void add_to_variable(const PatternWalk *walk, Builder *b, Value *variable, Value *source);
 void walk_region(const PatternWalk *walk, Builder *b, const Region *source);
+
+// ---- alternatives.c ----
+
+void walk_alternatives(const PatternWalk *walk, Builder *b, const Op *op, Choices choices);
 
 // ---- values.c ----
 
 bool has_sets(const PatternWalk *walk);
-bool is_walked(const PatternWalk *walk, const Op *op);
+
 bool is_computed(const PatternWalk *walk, const Value *source);
 Value *value_or_zero(const PatternWalk *walk, Value *source);
 Value *shadow_or_zero(const PatternWalk *walk, Value *source);
@@ -48,6 +64,7 @@ void add_to_hash(const PatternWalk *walk, Builder *b, Value *value);
 Value *outlook_of(const PatternWalk *walk, Builder *b, Value *source);
 Value *outlook_allows(Builder *b, Value *outlook, int bit);
 Value *outlook_where(Builder *b, Value *condition, Value *outlook); // Otherwise no bits.
+void run_op(const PatternWalk *walk, Builder *b, const Op *op);
 void walk_simple(const PatternWalk *walk, Builder *b, const Op *op);
 
 // ---- allocations.c ----

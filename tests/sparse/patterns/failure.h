@@ -1,5 +1,3 @@
-/* Has generated code jump back to the test where it would stop the program. */
-#include <setjmp.h>
-
-extern jmp_buf refusal;
-#define ADC_FAIL(message) ((void)(message), longjmp(refusal, 1))
+/* Has generated code call the test where it would stop the program. */
+_Noreturn void refuse(const char *message);
+#define ADC_FAIL(message) refuse(message)

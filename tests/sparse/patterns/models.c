@@ -166,10 +166,49 @@ TIGHT(threads) {
     y[0] = total;
 }
 
-FOLLOWED(subscript_by_sign) {
+TIGHT(subscript_by_sign) {
     for (int i = 1; i + 1 < n; i++) {
         int upwind = x[i] > 0 ? i - 1 : i + 1;
         y[i] = x[i] * x[upwind];
+    }
+}
+
+COVERED(side_by_sign) {
+    for (int i = 1; i + 2 < n; i++) {
+        const double *side = x[i] > 0 ? x + i - 1 : x + i + 1;
+        flux(side, work);
+        y[x[i] < 0.5 ? i : i - 1] += work[0];
+    }
+}
+
+CALLED void multiply(const double *matrix, double scale, const double *x, double *y) {
+    for (int i = 0; i < 3; i++)
+        for (int j = 0; j < 3; j++)
+            y[i] += scale * matrix[3 * i + j] * x[j] * x[j];
+}
+
+TIGHT(zeros_in_matrices) {
+    static const double inertia[9] = {1, 0, 0, 0, 2, 0, 0, 1, 3};
+    const double turn[9] = {0, 1, 0, -1};
+    multiply(inertia, 1.0 / n, x, y);
+    multiply(turn, 2, x + 3, y + 3);
+}
+
+CALLED void sort(double *items, int count) {
+    for (int i = 1; i < count; i++) {
+        double held = items[i];
+        int j = i;
+        for (; j > 0 && items[j - 1] > held; j--)
+            items[j] = items[j - 1];
+        items[j] = held;
+    }
+}
+
+TIGHT(median) {
+    for (int i = 1; i + 1 < n; i++) {
+        double window[3] = {x[i - 1], x[i], x[i + 1]};
+        sort(window, 3);
+        y[i] = window[1];
     }
 }
 

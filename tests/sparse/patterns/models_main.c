@@ -1,5 +1,6 @@
 /* Compares the patterns of models.c with finite differences at many points. */
 #include <math.h>
+#include <setjmp.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -18,7 +19,13 @@ typedef struct {
 static const int next[N] = {3, 4, 0, 9, 9, 1, 2, 8, 6, 5};
 static const double step = 1e-4;
 static double y[N], work[N];
-jmp_buf refusal;
+
+static jmp_buf refusal;
+
+void refuse(const char *message) {
+    (void)message;
+    longjmp(refusal, 1);
+}
 
 static void evaluate(Model *model, const double *x, int i, int j, double *result) {
     double moved[N + 1] = {0};
