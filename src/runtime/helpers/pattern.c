@@ -86,6 +86,7 @@ typedef struct {
     struct adc_extent *shadows;
     size_t node_count, change_count, shadow_count;
     size_t node_room, change_room, shadow_room;
+    unsigned latest[256]; /* Some nodes, by a hash of their sides. */
 } adc_graph;
 
 /* The array, or a larger copy if it is full. */
@@ -122,10 +123,22 @@ static inline unsigned adc_add_node(adc_graph *graph, unsigned first, unsigned s
     return (unsigned)graph->node_count++;
 }
 
+/* A node that was made a little earlier serves again. */
+static inline unsigned adc_reuse_node(adc_graph *graph, unsigned first, unsigned second,
+                                      unsigned curved) {
+    unsigned *latest = &graph->latest[(first * 0x9E3779B1u + second * 0x85EBCA6Bu) >> 24 & 255];
+    const struct adc_node *node = &graph->nodes[*latest];
+    if (node->sides[0] != first || node->sides[1] != second || node->curved != curved)
+        *latest = adc_add_node(graph, first, second, curved);
+    return *latest;
+}
+
 static inline unsigned adc_unite(adc_graph *graph, unsigned first, unsigned second) {
     if (!first || !second || first == second)
         return first ? first : second;
-    return adc_add_node(graph, first, second, 0);
+    unsigned older = first < second ? first : second, newer = first < second ? second : first;
+    const unsigned *sides = graph->nodes[newer].sides;
+    return sides[0] == older || sides[1] == older ? newer : adc_reuse_node(graph, older, newer, 0);
 }
 
 // HELPER adc_graph_new needs adc_graph adc_take_zeroed
@@ -154,7 +167,7 @@ static float adc_combine(adc_graph *graph, float first, float second, int curved
     unsigned left = (unsigned)curved & (x && y ? 7 : x ? 1 : y ? 2 : 0);
     if (left && x == y)
         left = 1;
-    return adc_handle(left ? adc_add_node(graph, x, y, left) : adc_unite(graph, x, y));
+    return adc_handle(left ? adc_reuse_node(graph, x, y, left) : adc_unite(graph, x, y));
 }
 
 // HELPER adc_declare_shadow needs adc_graph

@@ -10,8 +10,8 @@ typedef struct {
     PatternWalk walk;
     const Op *op;
     Choices choices;
-    unsigned arms;   // Bit k is set if condition k is taken to be false.
-    ValueList sets;  // A variable for each result that has one, or null.
+    unsigned arms;  // Bit k is set if condition k is taken to be false.
+    ValueList sets; // A variable for each result that has one, or null.
     ARRAY(Displaced) displaced;
 } Alternatives;
 
@@ -33,8 +33,8 @@ static void recompute(Alternatives *all, Builder *b, Value *value) {
     const Op *op = value->op;
     if (op->code == OP_SELECT || op->code == OP_IF) {
         int arm = arm_for(all, op_operand(op, 0));
-        Value *side = op->code == OP_IF ? op_yielded(op, arm, value->position)
-                                        : op_operand(op, 1 + arm);
+        Value *side =
+            op->code == OP_IF ? op_yielded(op, arm, value->position) : op_operand(op, 1 + arm);
         recompute(all, b, side);
         value_map_set(&sweep->primals, value, value_or_zero(walk, side));
         if (has_sets(walk) && has_shadow(sweep->activity, value))
@@ -61,7 +61,8 @@ static void restore_values(Alternatives *all) {
 // Of a store such as `y[k] += z`: the load of that cell, if nothing is written between the two.
 static const Op *updated_load(const Activity *activity, const Op *store) {
     const Op *update = store->code == OP_STORE ? op_operand(store, 1)->op : NULL;
-    if (!update || !op_is_pure(update) || update->results.count != 1 || !has_adjoint(activity, update))
+    if (!update || !op_is_pure(update) || update->results.count != 1 ||
+        !has_adjoint(activity, update))
         return NULL;
     for (const Op *op = store->previous; op; op = op->previous) {
         if (!bitset_is_empty(&effects_of(activity->effects, op)->writes))

@@ -1,8 +1,8 @@
 // choices.c: finds the addresses that a few conditions choose among settled ones.
 //
 // In `u[v > 0 ? i - 1 : i + 1]` the address is fluid, but it is one of two. The access is covered
-// like a branch, with the address worked out again in each arm. Any other fluid subscript of a small
-// local array, such as a pivot, is taken to reach all of the array.
+// like a branch, with the address worked out again in each arm. Any other fluid subscript of a
+// small local array, such as a pivot, is taken to reach all of the array.
 #include "transform/derive/shadow.h"
 #include "transform/sparse/structure.h"
 
@@ -77,13 +77,15 @@ static bool may_fork(const Structure *structure, const Op *op) {
         if (!is_float((*result)->type) &&
             (is_decisive(structure, *result) || is_active(activity, *result)))
             return false;
-    return (callee || op_class(op) == CLASS_MEMORY) && !writes_to_slice(structure, &structure->decisive, op);
+    return (callee || op_class(op) == CLASS_MEMORY) &&
+           !writes_to_slice(structure, &structure->decisive, op);
 }
 
 static bool locates_sets(const Structure *structure, const Op *op, int position) {
     if (op->code != OP_CALL)
         return position == 0 || is_block_op(op);
-    return position > 0 && is_decisive(structure, op_callee(op)->body->arguments.items[position - 1]);
+    return position > 0 &&
+           is_decisive(structure, op_callee(op)->body->arguments.items[position - 1]);
 }
 
 Choices choices_of(const Structure *structure, const Op *op) {

@@ -23,7 +23,8 @@ static void raise_to(Spreading *spreading, Fluidity *known, Fluidity least) {
 
 static void raise_values(Spreading *spreading, ValueList values, Fluidity least) {
     FOR_EACH (Value *const, value, values)
-        raise_to(spreading, &spreading->structure->fluidities[(*value)->index], least);
+        if (!value_set_has(&spreading->structure->followed, *value))
+            raise_to(spreading, &spreading->structure->fluidities[(*value)->index], least);
 }
 
 static void pass_on(FlowVisitor *visitor, Value *from, Value *to) {

@@ -123,7 +123,7 @@ static void sum_up_writes(Grouping *grouping) {
 }
 
 static bool escapes(const Activity *activity, const Op *op, const AccessGroup *group) {
-    FOR_EACH_COMMON_BIT(object, group->objects, &effects_of(activity->effects, op)->writes) {
+    FOR_EACH_COMMON_BIT (object, group->objects, &effects_of(activity->effects, op)->writes) {
         const Op *allocation = object_at(activity->points_to, object)->allocation;
         if (!allocation || allocation->index < op->index || allocation->index > op->last_index)
             return true;

@@ -188,21 +188,29 @@ static bool has_known_extent(const Activity *activity, const Value *pointer) {
     return has_shadow(activity, pointer) && shadow_is_certain(activity, pointer);
 }
 
-// Only a covered branch may keep the program within an array. Null if there is nothing to test.
+static Value *has_memory(const PatternWalk *walk, Builder *b, OpAccess access) {
+    Sweep *sweep = walk->sweep;
+    if (!has_known_extent(sweep->activity, access.pointer)) {
+        Value *base = (Value *)ir_before_moves(access.pointer);
+        bool may_be_null = is_pointer(base->type) && !ir_is_constant(base) &&
+                           !(base->op && op_is_allocation(base->op));
+        return may_be_null ? ir_compare_with_zero(b, OP_NE, primal_of(sweep, base)) : NULL;
+    }
+    Value *bytes = access.bytes.factors[0] ? primal_of(sweep, access.bytes.factors[0])
+                                           : ir_size(b->module, access.bytes.unit);
+    Value *start = ir_convert(b, shadow_of(sweep, access.pointer), ir_pointer_type(b, TYPE_VOID));
+    return ir_call_helper(b, "adc_is_shadow", ir_type(b, TYPE_BOOL),
+                          ARGUMENTS(walk->run.state, start, bytes));
+}
+
+// A covered branch may be all that keeps the program within an array. Null if there is no test.
 static Value *is_in_bounds(const PatternWalk *walk, Builder *b, const Op *op) {
     OpAccesses accesses = op_accesses(op);
     Value *all = NULL;
     for (int i = 0; walk->course == COURSE_POSSIBLE && i < accesses.count; i++) {
-        OpAccess access = accesses.items[i];
-        if (!has_known_extent(walk->sweep->activity, access.pointer))
-            continue;
-        Value *bytes = access.bytes.factors[0] ? primal_of(walk->sweep, access.bytes.factors[0])
-                                               : ir_size(b->module, access.bytes.unit);
-        Value *start =
-            ir_convert(b, shadow_of(walk->sweep, access.pointer), ir_pointer_type(b, TYPE_VOID));
-        Value *holds = ir_call_helper(b, "adc_is_shadow", ir_type(b, TYPE_BOOL),
-                                      ARGUMENTS(walk->run.state, start, bytes));
-        all = all ? ir_binary(b, OP_AND, all, holds) : holds;
+        Value *holds = has_memory(walk, b, accesses.items[i]);
+        if (holds)
+            all = all ? ir_binary(b, OP_AND, all, holds) : holds;
     }
     return all;
 }

@@ -228,21 +228,24 @@ static bool gives_to_slice(const Marking *marking, const Op *op) {
 }
 
 static bool writes_decisive_floats(const Structure *structure, const Op *op) {
-    FOR_EACH_COMMON_BIT (number, &structure->accesses.written[op->index], &structure->decisive.groups)
+    FOR_EACH_COMMON_BIT (number, &structure->accesses.written[op->index],
+                         &structure->decisive.groups)
         if (structure->accesses.groups.items[number].is_of_floats)
             return true;
     return false;
 }
 
 // The floats that a decisive op reads are settled, unless it takes them for integers or is a call.
-// Those of a table are no matter, as nothing writes them; nor are those that a copy only takes along.
+// Those of a table are no matter, as nothing writes them; nor are those that a copy only takes
+// along.
 static void add_read(Marking *marking, const Op *op, const AccessGroup *read) {
     Structure *structure = marking->structure;
     ProgramSlice *slice = marking->slice;
     if (is_deciding(marking) && read->is_of_floats) {
         bool loads_float = op->code == OP_LOAD && is_float(op_result(op)->type);
-        if (is_block_op(op) ? !writes_decisive_floats(structure, op)
-                            : loads_float && fluidity_of(structure, op_result(op)) != FLUIDITY_SETTLED)
+        if (is_block_op(op)
+                ? !writes_decisive_floats(structure, op)
+                : loads_float && fluidity_of(structure, op_result(op)) != FLUIDITY_SETTLED)
             return;
         if (!is_block_op(op) && !loads_float && op->code != OP_ACCUMULATE) {
             slice = &structure->needed;
@@ -439,6 +442,23 @@ static void grow_slice(Marking *marking, ProgramSlice *slice) {
     }
 }
 
+// All that is computed from such an integer is known too, so no branch on that need be covered.
+// Returns whether there are new ones.
+static bool settle_followed(Structure *structure) {
+    const Activity *activity = structure->activity;
+    bool has_new = false;
+    FOR_EACH_BIT (index, &structure->pinning) {
+        const Op *op = activity->program->ops.items[index];
+        if (op->region_count || entered_callee(activity, op))
+            continue;
+        FOR_EACH (Value *const, result, op->results)
+            if (is_decisive(structure, *result) && !is_float((*result)->type))
+                has_new |=
+                    bitset_add(structure->module->context, &structure->followed, (*result)->index);
+    }
+    return has_new;
+}
+
 static bool try_marking(Structure *structure) {
     structure->decisive = structure->needed = (ProgramSlice){0};
     structure->foreseen = structure->pinning = (BitSet){0};
@@ -449,7 +469,7 @@ static bool try_marking(Structure *structure) {
         grow_slice(&marking, &structure->decisive);
         grow_slice(&marking, &structure->needed);
     }
-    return !marking.must_restart;
+    return !marking.must_restart && !settle_followed(structure);
 }
 
 // The pattern and its guard run such a call besides the derivative, and cannot undo what it does.

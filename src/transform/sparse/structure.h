@@ -54,6 +54,7 @@ typedef struct {
     LoopCover *loop_covers;      // By op.
     Fluidity *fluidities, *group_fluidities;
     ProgramSlice decisive, needed;
+    BitSet followed; // The decisive integers that fluid floats give. They count as settled.
     BitSet foreseen; // The fluid integers of which the pattern asks whether they may be zero.
     BitSet pinning;  // The ops that must not run speculatively, and those that hold or call one.
     BitSet undone;   // The objects that a store may reach if it has to be undone.
@@ -71,7 +72,8 @@ bool is_exact(const Structure *structure, const Value *value); // It is settled 
 bool is_covered(const Structure *structure, const Op *op);     // Of a branch or a loop.
 // The same for the writes of any op that has no regions.
 bool writes_to_slice(const Structure *structure, const ProgramSlice *slice, const Op *op);
-// Adds the settled values that make a float zero by being so, as the entries of a constant matrix do.
+// Adds the settled values that make a float zero by being so, as the entries of a constant matrix
+// do.
 void find_zero_factors(const Structure *structure, Value *value, ValueList *factors);
 bool holds_sets(const Structure *structure, const Value *pointer);
 bool writes_callers_memory(const Structure *structure, const Op *op);

@@ -9,8 +9,6 @@ bool has_sets(const PatternWalk *walk) {
 static bool walks_decisive(const PatternWalk *walk) { return walk->course != COURSE_VALUES; }
 static bool walks_needed(const PatternWalk *walk) { return walk->course != COURSE_POSSIBLE; }
 
-
-
 static bool locates(const PatternWalk *walk, const Value *source) {
     return is_decisive(walk->structure, source) || pointer_set_has(walk->chosen, source);
 }
@@ -120,7 +118,8 @@ static void copy_or_sweep(const PatternWalk *walk, Builder *b, const Op *op) {
                       primal_of(walk->sweep, op_operand(op, 0)));
         return;
     }
-    if (has_sets(walk) && op->code != OP_CALL && (walk->course == COURSE_POSSIBLE || runs_in(structure, &structure->decisive, op))) {
+    if (has_sets(walk) && op->code != OP_CALL &&
+        (walk->course == COURSE_POSSIBLE || runs_in(structure, &structure->decisive, op))) {
         forward_op(walk->sweep, b, op);
         copy = step_of(walk->sweep, op)->forward;
     } else {
