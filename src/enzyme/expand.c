@@ -228,6 +228,21 @@ static void build_in_order(Expansion *expansion, const EnzymeSite *site) {
     context_unwind(context);
 }
 
+// A site that has no body yet leads to its targets.
+static FunctionList reached_through_sites(const Expansion *expansion, const EnzymeSite *site) {
+    FunctionList reached = reached_by(expansion, site);
+    PointerSet *followed = NULL;
+    for (int i = 0; i < reached.count; i++)
+        FOR_EACH (EnzymeSite *const, other, expansion->uses->sites) {
+            if (reached.items[i] != (*other)->function || !pointer_set_add(expansion->context, &followed, *other))
+                continue;
+            FunctionList more = reached_by(expansion, *other);
+            FOR_EACH (Function *const, function, more)
+                PUSH(expansion->context, reached, *function);
+        }
+    return reached;
+}
+
 // How many derivatives are taken within each other, at most, from this site inward. A circle is
 // refused later.
 static int order_from(const Expansion *expansion, const EnzymeSite *site) {
@@ -245,9 +260,12 @@ static int order_from(const Expansion *expansion, const EnzymeSite *site) {
     return *known - 1;
 }
 
-static ImplicitNeeds implicit_needs(const Expansion *expansion) {
+// Of the sites that reach a function, or of all if that is null.
+static ImplicitNeeds needs_of_sites(const Expansion *expansion, const Function *within) {
     ImplicitNeeds needs = {0};
     FOR_EACH (EnzymeSite *const, site, expansion->uses->sites) {
+        if (within && !function_list_contains(reached_through_sites(expansion, *site), within))
+            continue;
         Entry entry = (*site)->entry;
         int order = order_from(expansion, *site);
         needs.order = order > needs.order ? order : needs.order;
@@ -275,13 +293,16 @@ static void build_sites(Compilation *compilation, const EnzymeUses *uses) {
             pointer_set_add(context, &expansion.nested, *function);
     }
     register_rules(&expansion);
-    expansion.implicit_needs = implicit_needs(&expansion);
-    add_implicit_stand_ins(logic->module, expansion.implicit_needs);
+    ImplicitNeeds needs = needs_of_sites(&expansion, NULL);
+    FOR_EACH (EnzymeSite *const, site, uses->sites)
+        if ((*site)->entry == ENTRY_FIXED_POINT || (*site)->entry == ENTRY_SET_FIXED_POINT)
+            *fixed_point_needs(logic->module, *site) = needs_of_sites(&expansion, (*site)->function);
+ add_implicit_stand_ins(logic->module, needs);
     FOR_EACH (EnzymeSite *const, site, uses->sites) {
         build_in_order(&expansion, *site);
         PUSH(context, compilation->generated, (*site)->function);
     }
-    define_linearizations(compilation, expansion.implicit_needs);
+    define_linearizations(compilation, needs);
 }
 
 Output expand_sites(Compilation *compilation) {

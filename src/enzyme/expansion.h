@@ -24,7 +24,6 @@ typedef struct {
     const AdcRequest *request;
     const EnzymeUses *uses;
     const Compilation *compilation;
-    ImplicitNeeds implicit_needs;
     PointerSet *started; // The sites whose functions are built, or are being built.
     PointerSet *nested;  // The functions that some site's target reaches.
     ARRAY(Derived *) derived;
@@ -235,6 +234,7 @@ void adapt_observe(Adapter *adapter);
 void adapt_trace(Adapter *adapter);
 void adapt_fixed_point(Adapter *adapter); // fixed_points.c
 void adapt_set_fixed_point(Adapter *adapter);
+ImplicitNeeds *fixed_point_needs(const Module *module, const EnzymeSite *site); // Set it first.
 void adapt_call_inactive(Adapter *adapter); // built_ins.c
 void adapt_ignore_derivatives(Adapter *adapter);
 void adapt_iter(Adapter *adapter);

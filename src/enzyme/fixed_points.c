@@ -38,6 +38,15 @@ typedef struct {
     Value *counter, *unknowns;
 } LoopDraft;
 
+ImplicitNeeds *fixed_point_needs(const Module *module, const EnzymeSite *site) {
+    static const MemoTable needs = {sizeof(ImplicitNeeds)};
+    return side_record(module, &needs, site);
+}
+
+static ImplicitNeeds needs_of(const Adapter *adapter) {
+    return *fixed_point_needs(adapter->b.module, adapter->site);
+}
+
 // ---- The call ----
 
 static const Op *find_call(const Module *module, const Function *callee) {
@@ -262,7 +271,7 @@ static void give_rule(void *state) {
     const FixedPoint *loop = state;
     const Expansion *expansion = loop->adapter->expansion;
     give_implicit_rule(expansion->compilation, loop->solver, loop->residual, loop->length,
-                       expansion->implicit_needs);
+                       needs_of(loop->adapter));
 }
 
 // Gives why it cannot, or null.
@@ -282,7 +291,7 @@ static const char *make_implicit(FixedPoint *loop) {
     if (updates_outside_floats(loop->module, logic_prepared(expansion->logic, loop->residual)))
         return "the step updates memory that no enzyme_fp_state names";
     choose_rules(expansion,
-                 expansion->implicit_needs.takes_adjoints ? RULES_REVERSE : RULES_FORWARD);
+                 needs_of(loop->adapter).takes_adjoints ? RULES_REVERSE : RULES_FORWARD);
     if (try_quietly(expansion, give_rule, loop))
         return NULL;
     add_sizes(loop);
@@ -312,11 +321,6 @@ static void call_solver(const FixedPoint *loop, Value *counter) {
     ir_op(b, OP_FREE, 1, &block);
 }
 
-static bool is_differentiated(const Adapter *adapter) {
-    return adapter->expansion->implicit_needs.order &&
-           pointer_set_has(adapter->expansion->nested, adapter->site->function);
-}
-
 static void warn_of_plain_loop(const Adapter *adapter, const char *why) {
     report(adapter->context, SEVERITY_WARNING, adapter->site->location,
            "this loop is differentiated step by step, as %s", why);
@@ -329,7 +333,7 @@ void adapt_fixed_point(Adapter *adapter) {
     FixedPoint loop = read_call(adapter);
     Value *counter =
         ir_zeroed_variable(&adapter->b, ir_type(&adapter->b, TYPE_LONG_LONG), "iterations");
-    const char *obstacle = is_differentiated(adapter) ? make_implicit(&loop) : NULL;
+    const char *obstacle = needs_of(adapter).order ? make_implicit(&loop) : NULL;
     if (obstacle)
         warn_of_plain_loop(adapter, obstacle);
     if (obstacle || !loop.solver)
@@ -340,6 +344,6 @@ void adapt_fixed_point(Adapter *adapter) {
 
 void adapt_set_fixed_point(Adapter *adapter) {
     sort_arguments(adapter, 0);
-    if (is_differentiated(adapter))
+    if (needs_of(adapter).order)
         warn_of_plain_loop(adapter, "only __enzyme_fixed_point gets an implicit rule");
 }

@@ -125,8 +125,8 @@ class Implicit(CliTest):
 
     def test_refusals(self):
         for rule, message in {
-                "implicit:rest(u[n])=cost": r"prototype is: double cost\(int, const double \*, double \*, double \*\);",
-                "implicit:cost=pull": r"prototype is: double pull\(int, const double \*, double \*, double\);",
+                "implicit:rest(u[n])=cost": r"double cost\(int n, const double \*load, double \*u, double \*residuals\)",
+                "implicit:cost=pull": r"double pull\(int n, const double \*load, double \*u, double root\)",
                 "implicit:rest=forces": r"gives no floating result.* 'rest\(u\[n\]\)'",
                 "implicit:rest(v[n])=forces": "'rest' has no parameter 'v'",
                 "implicit:rest(u[m])=forces": "undeclared identifier 'm'",
@@ -139,5 +139,5 @@ class Implicit(CliTest):
         self.write("chain.c", CHAIN + """void *own_setup(int n, const double *load, double *u);
             int own_solve(void *factors, double *x);
             void own_free(void *factors);""")
-        self.fails(1, r"prototype is: int own_solve\(void \*, int, double \*\);", "grad", *CHAIN_OPTIONS,
+        self.fails(1, r"int own_solve\(void \*factors, int is_transposed, double \*x\)", "grad", *CHAIN_OPTIONS,
                    "--rule", "implicit:rest(u[n])=forces", "--rule", "linear:rest=own")

@@ -48,26 +48,33 @@ static TypeList solver_parameters(Context *context, const ImplicitRule *rule, co
     return types;
 }
 
-static const char *declarator(Module *module, const Type *type, const char *name) {
-    const char *text = describe_type(module, type);
-    return format(module->context, "%s%s%s", text, has_suffix(text, "*") ? "" : " ", name);
+// `names` has those of the parameters that follow the solver's, or of all, between spaces.
+static StringList parameter_names(Context *context, const ImplicitRule *rule, int count, const char *names) {
+    StringList list = {0}, last = {0};
+    for (; *names; names += strspn(names, " ")) {
+        PUSH(context, last, text_before(context, names, " "));
+        names += strlen(LAST(last));
+    }
+    for (int i = 0; i < count - last.count; i++) {
+        const char *name = rule->solver->body ? parameter_argument(rule->solver, i)->name : NULL;
+        PUSH(context, list, name ? name : format(context, "x%d", i + 1));
+    }
+    FOR_EACH (const char *const, name, last)
+        PUSH(context, list, *name);
+    return list;
 }
 
 static void require_prototype(Module *module, const ImplicitRule *rule, const Function *function,
-                              const Type *result, TypeList parameters, const char *why) {
+                              const Type *result, TypeList parameters, const char *last_names) {
     Context *context = module->context;
-    if (type_function(module->types, result, parameters, false)->plain ==
-        function->signature->plain)
+    const Type *type = type_function(module->types, result, parameters, false);
+    if (type->plain == function->signature->plain)
         return;
-    Text list = {.context = context};
-    for (int i = 0; i < parameters.count; i++)
-        text_format(&list, "%s%s", i ? ", " : "", describe_type(module, parameters.items[i]));
+    StringList names = parameter_names(context, rule, parameters.count, last_names);
     report(context, SEVERITY_ERROR, function->location,
-           "'%s' does not suit the implicit rule of '%s': %s", function->name, rule->solver->name,
-           why);
-    report(context, SEVERITY_NOTE, (Location){0}, "the expected prototype is: %s(%s);",
-           declarator(module, result, function->name),
-           parameters.count ? text_string(&list) : "void");
+           "'%s' does not have the signature that the implicit rule of '%s' needs", function->name, rule->solver->name);
+    report(context, SEVERITY_NOTE, (Location){0}, "declare it as: %s",
+           describe_function(module, function->name, type, &names));
     context_unwind(context);
 }
 
@@ -81,7 +88,7 @@ static void check_scalar_rule(Module *module, ImplicitRule *rule) {
              rule->directive.spelling, solver->name, solver->name);
     require_prototype(module, rule, rule->residual, rule->real,
                       solver_parameters(module->context, rule, rule->real),
-                      "a residual takes the solver's parameters and then its result");
+                      "root");
 }
 
 // ---- Roots in arrays ----
@@ -119,7 +126,7 @@ static void check_array_residual(Module *module, const ImplicitRule *rule, const
         module, rule, rule->residual,
         is_integer(result) || is_float(result) ? result : type_basic(module->types, TYPE_VOID),
         solver_parameters(module->context, rule, type_pointer(module->types, real)),
-        "a residual takes the solver's parameters and then the array for the residuals");
+        "residuals");
 }
 
 static Member *root_parameter(Module *module, const ImplicitRule *rule) {
@@ -183,11 +190,11 @@ static void check_linear_solver(Module *module, const ImplicitRule *rule) {
                            type_pointer(types, rule->real)};
     require_prototype(module, rule, linear->setup, taken[0],
                       solver_parameters(module->context, rule, NULL),
-                      "it takes the solver's parameters, and gives a pointer for the other two");
+                      "");
     require_prototype(module, rule, linear->solve, number, (TypeList){.items = taken, .count = 3},
-                      "it takes that pointer, whether to transpose, and the vector to overwrite");
+                      "factors is_transposed x");
     require_prototype(module, rule, linear->release, nothing,
-                      (TypeList){.items = taken, .count = 1}, "it takes only the pointer");
+                      (TypeList){.items = taken, .count = 1}, "factors");
 }
 
 // Options precede annotations, and so prevail.
@@ -227,7 +234,10 @@ ImplicitNeeds requested_needs(const AdcRequest *request) {
         return (ImplicitNeeds){0};
     bool is_one_sweep = command->form == FORM_COMBINED && !command->builds_source;
     bool is_forward = command->direction == DIRECTION_FORWARD;
-    return (ImplicitNeeds){1 + (command->form == FORM_HVP || command->form == FORM_HESSIAN),
+    bool is_second = command->form == FORM_HVP || command->form == FORM_HESSIAN;
+    for (int i = 0; i < request->also.count; i++)
+        is_second |= is_word_in(request->also.items[i], "hessian hvp");
+    return (ImplicitNeeds){1 + is_second,
                            !is_one_sweep || is_forward, !is_one_sweep || !is_forward};
 }
 

@@ -5,10 +5,14 @@
 #include "system.h"
 
 // HELPER adc_is_short_step needs <math.h> <stdbool.h>
+#ifndef ADC_ROOT_TOLERANCE
+#define ADC_ROOT_TOLERANCE 0.01 /* The relative error that a root may have. At 1, any passes. */
+#endif
+
 /* Whether a Newton step from a result of that size is short. A root at zero has no size to compare
  * with, so a tiny step also passes if it lands on zero, or starts there and is mere rounding. */
 static bool adc_is_short_step(double step, double size, double landing) {
-    return (step <= 0.01 * size && isfinite(size)) || (step <= 1e-5 && landing <= 0.01 * step) ||
+    return ADC_ROOT_TOLERANCE >= 1 || step <= ADC_ROOT_TOLERANCE * size || (step <= 1e-5 && landing <= 0.01 * step) ||
            (size == 0 && step <= 1e-14);
 }
 
@@ -30,8 +34,8 @@ static bool adc_is_root(size_t n, const double *root, const double *step) {
     double size = adc_largest(n, root), longest = adc_largest(n, step), landing = 0;
     for (size_t i = 0; i < n; i++) {
         double own = fabs(step[i]), rest = fabs(root[i] - step[i]);
-        if (n <= 8 && own > 1e-8 * size && own > 0.01 * fabs(root[i]) && rest > 0.01 * own &&
-            own > 1e-4 * fmin(size, 1))
+        bool is_lost = own <= 1e-8 * size || own <= 1e-4 * fmin(size, 1) || rest <= 0.01 * own;
+        if (n <= 8 && !is_lost && !adc_is_short_step(own, fabs(root[i]), rest))
             return false;
         landing = fmax(landing, rest);
     }
