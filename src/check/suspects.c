@@ -4,6 +4,7 @@
 // only those that bear on the point checked are blamed.
 #include "runtime/check/suspects.h"
 
+#include "analysis/calls/solvers.h"
 #include "analysis/flats/flats.h"
 #include "check/problem.h"
 #include "ir/clone.h"
@@ -100,7 +101,18 @@ static Suspect suspect_rules(Context *context, const Op *call, const Function *c
 static Suspect suspect_call(const Activity *activity, const Op *call) {
     Context *context = context_of(activity);
     const Function *callee = original_of(op_callee(call));
-    if (callee->rules && callee->origin != ORIGIN_RUNTIME && has_adjoint(activity, call))
+    const ImplicitSolver *solver = implicit_solver(activity->program->module, op_callee(call));
+    if (solver->residual)
+        return (Suspect){
+            SUSPECT_CLAIM,
+            format(
+                context,
+                "'%s' may not be the equation that '%s' solves, or the solver may stop too early",
+                solver->residual->name, solver->function->name),
+            .location = solver->residual->location};
+    if (callee->origin == ORIGIN_RUNTIME)
+        return (Suspect){0};
+    if (callee->rules && has_adjoint(activity, call))
         return suspect_rules(context, call, callee);
     if (callee->derivation != DERIVE_AS_CONSTANT || !may_read_varied(activity, call))
         return (Suspect){0};

@@ -234,7 +234,8 @@ static FunctionList reached_through_sites(const Expansion *expansion, const Enzy
     PointerSet *followed = NULL;
     for (int i = 0; i < reached.count; i++)
         FOR_EACH (EnzymeSite *const, other, expansion->uses->sites) {
-            if (reached.items[i] != (*other)->function || !pointer_set_add(expansion->context, &followed, *other))
+            if (reached.items[i] != (*other)->function ||
+                !pointer_set_add(expansion->context, &followed, *other))
                 continue;
             FunctionList more = reached_by(expansion, *other);
             FOR_EACH (Function *const, function, more)
@@ -296,8 +297,9 @@ static void build_sites(Compilation *compilation, const EnzymeUses *uses) {
     ImplicitNeeds needs = needs_of_sites(&expansion, NULL);
     FOR_EACH (EnzymeSite *const, site, uses->sites)
         if ((*site)->entry == ENTRY_FIXED_POINT || (*site)->entry == ENTRY_SET_FIXED_POINT)
-            *fixed_point_needs(logic->module, *site) = needs_of_sites(&expansion, (*site)->function);
- add_implicit_stand_ins(logic->module, needs);
+            *fixed_point_needs(logic->module, *site) =
+                needs_of_sites(&expansion, (*site)->function);
+    add_implicit_stand_ins(logic->module, needs);
     FOR_EACH (EnzymeSite *const, site, uses->sites) {
         build_in_order(&expansion, *site);
         PUSH(context, compilation->generated, (*site)->function);

@@ -235,7 +235,7 @@ void adapt_trace(Adapter *adapter);
 void adapt_fixed_point(Adapter *adapter); // fixed_points.c
 void adapt_set_fixed_point(Adapter *adapter);
 ImplicitNeeds *fixed_point_needs(const Module *module, const EnzymeSite *site); // Set it first.
-void adapt_call_inactive(Adapter *adapter); // built_ins.c
+void adapt_call_inactive(Adapter *adapter);                                     // built_ins.c
 void adapt_ignore_derivatives(Adapter *adapter);
 void adapt_iter(Adapter *adapter);
 void adapt_type_hint(Adapter *adapter);

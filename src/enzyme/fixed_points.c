@@ -290,8 +290,7 @@ static const char *make_implicit(FixedPoint *loop) {
     loop->length = build_length(loop, 0, loop->parts.count);
     if (updates_outside_floats(loop->module, logic_prepared(expansion->logic, loop->residual)))
         return "the step updates memory that no enzyme_fp_state names";
-    choose_rules(expansion,
-                 needs_of(loop->adapter).takes_adjoints ? RULES_REVERSE : RULES_FORWARD);
+    choose_rules(expansion, needs_of(loop->adapter).takes_adjoints ? RULES_REVERSE : RULES_FORWARD);
     if (try_quietly(expansion, give_rule, loop))
         return NULL;
     add_sizes(loop);

@@ -91,6 +91,7 @@ Function *build_scalar_correction(Module *module, const ImplicitRule *rule) {
     correction->comment = "The step of Newton's method at a root.";
     set_jvp_rule(module, correction, build_scalar_tangent(module, rule, correction));
     correction->model = &model;
+    correction->origin = ORIGIN_RUNTIME;
     return correction;
 }
 
@@ -183,5 +184,6 @@ Function *system_closer(Module *module) {
     *closer = finish_glue(&draft, "close_system", NULL);
     (*closer)->derivation = DERIVE_AS_CONSTANT;
     (*closer)->model = &model;
+    (*closer)->origin = ORIGIN_RUNTIME;
     return *closer;
 }

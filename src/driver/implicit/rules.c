@@ -49,7 +49,8 @@ static TypeList solver_parameters(Context *context, const ImplicitRule *rule, co
 }
 
 // `names` has those of the parameters that follow the solver's, or of all, between spaces.
-static StringList parameter_names(Context *context, const ImplicitRule *rule, int count, const char *names) {
+static StringList parameter_names(Context *context, const ImplicitRule *rule, int count,
+                                  const char *names) {
     StringList list = {0}, last = {0};
     for (; *names; names += strspn(names, " ")) {
         PUSH(context, last, text_before(context, names, " "));
@@ -72,7 +73,8 @@ static void require_prototype(Module *module, const ImplicitRule *rule, const Fu
         return;
     StringList names = parameter_names(context, rule, parameters.count, last_names);
     report(context, SEVERITY_ERROR, function->location,
-           "'%s' does not have the signature that the implicit rule of '%s' needs", function->name, rule->solver->name);
+           "'%s' does not have the signature that the implicit rule of '%s' needs", function->name,
+           rule->solver->name);
     report(context, SEVERITY_NOTE, (Location){0}, "declare it as: %s",
            describe_function(module, function->name, type, &names));
     context_unwind(context);
@@ -87,8 +89,7 @@ static void check_scalar_rule(Module *module, ImplicitRule *rule) {
              "with its length, as in '%s(u[n])'",
              rule->directive.spelling, solver->name, solver->name);
     require_prototype(module, rule, rule->residual, rule->real,
-                      solver_parameters(module->context, rule, rule->real),
-                      "root");
+                      solver_parameters(module->context, rule, rule->real), "root");
 }
 
 // ---- Roots in arrays ----
@@ -125,8 +126,7 @@ static void check_array_residual(Module *module, const ImplicitRule *rule, const
     require_prototype(
         module, rule, rule->residual,
         is_integer(result) || is_float(result) ? result : type_basic(module->types, TYPE_VOID),
-        solver_parameters(module->context, rule, type_pointer(module->types, real)),
-        "residuals");
+        solver_parameters(module->context, rule, type_pointer(module->types, real)), "residuals");
 }
 
 static Member *root_parameter(Module *module, const ImplicitRule *rule) {
@@ -189,8 +189,7 @@ static void check_linear_solver(Module *module, const ImplicitRule *rule) {
     const Type *taken[] = {is_data_pointer(handle) ? handle : type_pointer(types, nothing), number,
                            type_pointer(types, rule->real)};
     require_prototype(module, rule, linear->setup, taken[0],
-                      solver_parameters(module->context, rule, NULL),
-                      "");
+                      solver_parameters(module->context, rule, NULL), "");
     require_prototype(module, rule, linear->solve, number, (TypeList){.items = taken, .count = 3},
                       "factors is_transposed x");
     require_prototype(module, rule, linear->release, nothing,
@@ -234,11 +233,10 @@ ImplicitNeeds requested_needs(const AdcRequest *request) {
         return (ImplicitNeeds){0};
     bool is_one_sweep = command->form == FORM_COMBINED && !command->builds_source;
     bool is_forward = command->direction == DIRECTION_FORWARD;
-    bool is_second = command->form == FORM_HVP || command->form == FORM_HESSIAN;
-    for (int i = 0; i < request->also.count; i++)
-        is_second |= is_word_in(request->also.items[i], "hessian hvp");
-    return (ImplicitNeeds){1 + is_second,
-                           !is_one_sweep || is_forward, !is_one_sweep || !is_forward};
+    bool may_check_more = command->builds_source && (request->also.count || request->sparse);
+    bool is_second = command->form == FORM_HVP || command->form == FORM_HESSIAN || may_check_more;
+    return (ImplicitNeeds){1 + is_second, !is_one_sweep || is_forward,
+                           !is_one_sweep || !is_forward};
 }
 
 // Also through the rules and the stand-ins that derivatives call.

@@ -44,7 +44,7 @@ static Function *declare_linearization(Module *module, const ImplicitRule *rule)
     Function *linearize =
         module_add_function(module, part_name(module, rule, rule->root ? "linearize" : "slope"),
                             LINKAGE_INTERNAL, type_function(module->types, result, types, false));
-    linearize->origin = ORIGIN_REWRITTEN;
+    linearize->origin = ORIGIN_RUNTIME;
     linearize->location = rule->solver->location;
     linearize->derivation = DERIVE_AS_CONSTANT;
     linearize->model = &model;
@@ -102,6 +102,7 @@ static Function *identity_for(Module *module, const Type *real) {
     Draft draft = draft_new(module, real, (Location){0});
     const char *name = format(module->context, "value_alone%s", type_libm_suffix(real));
     *identity = finish_glue(&draft, name, draft_parameter(&draft, real, "x"));
+    (*identity)->origin = ORIGIN_RUNTIME;
     (*identity)->derivation = DERIVE_AS_CONSTANT;
     (*identity)->comment = "Storing its result clears the derivative of a guess.";
     return *identity;

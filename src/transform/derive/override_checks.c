@@ -151,8 +151,9 @@ void check_overrides(const Activity *activity) {
             program->owners[(*op)->index]->derivation == DERIVE_AS_CONSTANT)
             continue;
         const ImplicitSolver *solver = implicit_solver(program->module, op_callee(*op));
-        if (solver->residual && original_of(program->owners[(*op)->index])->origin != ORIGIN_GENERATED)
- check_solver_call(activity, *op, solver);
+        if (solver->residual &&
+            original_of(program->owners[(*op)->index])->origin != ORIGIN_GENERATED)
+            check_solver_call(activity, *op, solver);
         else if (!is_opaque_call(*op))
             continue;
         else if (op_callee(*op)->rules)

@@ -134,6 +134,7 @@ int main(void) {
     check("unsymmetric", stencil(MOST, 20, 4, -1.5, -0.5), 1e-7);
     check("nearly skew", stencil(MOST, 20, 0.05, -1, 1), 1e-6);
     check("in mixed units", in_mixed_units(stencil(MOST, 20, 5, -1, -1), 1e5), 1e-4);
+    check("a periodic band", cycle(MOST - 1, 2), 1e-14);
     check("a cycle", cycle(120, 49), 1e-7);
     check_floats("dense floats", stencil(12, 3, 5, -1, 2));
     check_floats("symmetric floats", stencil(MOST, 20, 4, -1, -1));

@@ -158,7 +158,7 @@ static void adc_substitute_transposed(size_t n, const struct adc_band *band, dou
 
 /* Factors the Jacobian, if it lies within a band that is no wider than `widest`. */
 static enum adc_outcome adc_try_band(struct adc_system *system, bool is_transposed, size_t widest) {
-    size_t n = system->n, *reach = &system->operators[is_transposed].reach;
+    size_t n = system->n, *reach = &system->reach;
     while (*reach <= widest && adc_allocate_band(&system->band, n, *reach)) {
         if (adc_fill_band(system, is_transposed)) {
             if (adc_factor_band(system))

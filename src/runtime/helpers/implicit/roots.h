@@ -12,8 +12,8 @@
 /* Whether a Newton step from a result of that size is short. A root at zero has no size to compare
  * with, so a tiny step also passes if it lands on zero, or starts there and is mere rounding. */
 static bool adc_is_short_step(double step, double size, double landing) {
-    return ADC_ROOT_TOLERANCE >= 1 || step <= ADC_ROOT_TOLERANCE * size || (step <= 1e-5 && landing <= 0.01 * step) ||
-           (size == 0 && step <= 1e-14);
+    return ADC_ROOT_TOLERANCE >= 1 || step <= ADC_ROOT_TOLERANCE * size ||
+           (step <= 1e-5 && landing <= 0.01 * step) || (size == 0 && step <= 1e-14);
 }
 
 // HELPER adc_judge_scalar needs adc_outcome adc_is_short_step

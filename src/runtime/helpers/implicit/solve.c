@@ -2,7 +2,7 @@
 #include "krylov.h"
 
 // HELPER adc_solve_system needs adc_try_band adc_iterate adc_is_root
-enum { ADC_MOST_DENSE = 100, ADC_NARROW_BAND = 16, ADC_PROBES = 6 };
+enum { ADC_MOST_DENSE = 100, ADC_NARROW_BAND = 16, ADC_PROBES = 4 };
 
 static size_t adc_reach_of_column(const struct adc_system *system,
                                   const struct adc_operator *matrix, size_t j, double *x) {
@@ -17,6 +17,30 @@ static size_t adc_reach_of_column(const struct adc_system *system,
     return reach;
 }
 
+/* How wide a band a few of the columns need. */
+static size_t adc_least_reach(const struct adc_system *system, const struct adc_operator *matrix,
+                              double *x) {
+    const double places[ADC_PROBES] = {0, 0.3819, 0.7071, 1}; /* Two are unlikely to be at edges. */
+    size_t most = 0;
+    for (size_t k = 0; k < ADC_PROBES; k++) {
+        size_t column = (size_t)(places[k] * (double)(system->n - 1));
+        size_t reach = adc_reach_of_column(system, matrix, column, x);
+        most = reach > most ? reach : most;
+    }
+    return most;
+}
+
+/* A periodic boundary joins the first unknowns to the last. Folding the order makes that a band. */
+static void adc_choose_order(struct adc_system *system, bool is_transposed, double *x) {
+    const struct adc_operator *matrix = &system->operators[is_transposed];
+    size_t reach = adc_least_reach(system, matrix, x), folded = reach;
+    system->is_ordered = system->is_folded = true;
+    if (reach > system->n / 2)
+        folded = adc_least_reach(system, matrix, x);
+    system->is_folded = folded < reach / 2;
+    system->reach = system->is_folded ? folded : reach;
+}
+
 /* Turns the rows' sums of squares into weights that even them out, if they differ widely. */
 static bool adc_choose_weights(size_t n, double *squares) {
     double least = HUGE_VAL;
@@ -29,8 +53,8 @@ static bool adc_choose_weights(size_t n, double *squares) {
     return true;
 }
 
-/* Finds from a few products how wide a band the matrix needs at least, whether it is symmetric, and
- * whether its rows are in units of very different sizes. */
+/* Finds from a few products whether the matrix is symmetric, and whether its rows are in units of
+ * very different sizes. */
 static enum adc_outcome adc_study(const struct adc_system *system, struct adc_operator *matrix) {
     size_t n = system->n;
     double *x = calloc(4 * n, sizeof *x), *squares = calloc(n, sizeof *squares);
@@ -42,8 +66,6 @@ static enum adc_outcome adc_study(const struct adc_system *system, struct adc_op
     double *y = x + n, *first_x = y + n, *first_y = first_x + n;
     matrix->is_studied = matrix->is_symmetric = true;
     for (size_t k = 0; k < ADC_PROBES; k++) {
-        size_t reach = adc_reach_of_column(system, matrix, k * (n - 1) / (ADC_PROBES - 1), x);
-        matrix->reach = reach > matrix->reach ? reach : matrix->reach;
         adc_scramble(n, x, 3 + k);
         adc_multiply(system, matrix, x, y);
         for (size_t i = 0; i < n; i++)
@@ -68,8 +90,8 @@ static enum adc_outcome adc_prepare(struct adc_system *system, bool is_transpose
     if (system->solve || system->band.entries || matrix->is_studied)
         return ADC_SOLVED;
     if (system->n <= ADC_MOST_DENSE) {
-        matrix->reach = system->n - 1;
-        enum adc_outcome outcome = adc_try_band(system, is_transposed, matrix->reach);
+        system->reach = system->n - 1;
+        enum adc_outcome outcome = adc_try_band(system, is_transposed, system->reach);
         return outcome == ADC_NO_CONVERGENCE ? ADC_NO_MEMORY : outcome;
     }
     enum adc_outcome outcome = adc_study(system, matrix);
@@ -100,8 +122,8 @@ static enum adc_outcome adc_try_method(const struct adc_system *system, bool is_
     size_t n = system->n;
     const struct adc_operator *matrix = &system->operators[is_transposed];
     struct adc_krylov krylov = {system, matrix, 2 * n + 200, 0};
-    if (matrix->reach < 400) /* Beyond this many steps, the band is cheaper. */
-        krylov.steps = 1000 + matrix->reach * matrix->reach / 2;
+    if (system->reach < 400) /* Beyond this many steps, the band is cheaper. */
+        krylov.steps = 1000 + system->reach * system->reach / 2;
     double *b = malloc(n * sizeof *b);
     if (!b)
         return ADC_NO_MEMORY;
@@ -123,15 +145,15 @@ static enum adc_outcome adc_solve_somehow(struct adc_system *system, bool is_tra
     const struct adc_operator *matrix = &system->operators[is_transposed];
     if (system->solve || system->band.entries)
         return adc_solve_directly(system, is_transposed, x);
-    enum adc_outcome outcome = ADC_NO_CONVERGENCE;
-    if (matrix->is_symmetric && !matrix->weights)
-        outcome = adc_try_method(system, is_transposed, ADC_CONJUGATE_GRADIENTS, tolerance, x);
-    if (outcome == ADC_NO_CONVERGENCE)
-        outcome = adc_try_method(system, is_transposed, ADC_BICGSTAB, tolerance, x);
+    bool is_symmetric = matrix->is_symmetric && !matrix->weights;
     size_t widest = ((size_t)32 << 20) / 3 / system->n;
     size_t quick = (size_t)sqrt(1e9 / (double)system->n);
+    enum adc_outcome outcome = adc_try_method(
+        system, is_transposed, is_symmetric ? ADC_CONJUGATE_GRADIENTS : ADC_BICGSTAB, tolerance, x);
     if (outcome == ADC_NO_CONVERGENCE)
         outcome = adc_try_band(system, is_transposed, quick < widest ? quick : widest);
+    if (outcome == ADC_NO_CONVERGENCE && is_symmetric)
+        outcome = adc_try_method(system, is_transposed, ADC_BICGSTAB, tolerance, x);
     if (outcome == ADC_NO_CONVERGENCE)
         outcome = adc_try_method(system, is_transposed, ADC_GMRES, tolerance, x);
     if (outcome == ADC_NO_CONVERGENCE)
@@ -190,6 +212,8 @@ static void adc_solve_system(size_t handle, int is_transposed, void *b) {
         system->fail(ADC_NO_MEMORY);
         return;
     }
+    if (n > ADC_MOST_DENSE && !system->solve && !system->is_ordered)
+        adc_choose_order(system, is_transposed, x);
     adc_read_reals(system, b, x);
     double size = adc_largest(n, x);
     enum adc_outcome outcome = ADC_SOLVED;

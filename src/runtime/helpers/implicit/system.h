@@ -27,7 +27,6 @@ struct adc_operator {
     void (*replay)(void *);
     void (*release)(void *);
     double *weights; /* What Krylov methods multiply each row by, or null. */
-    size_t reach;    /* Some entry lies this far from the diagonal. */
     bool is_studied, is_symmetric;
 };
 
@@ -40,8 +39,10 @@ struct adc_band {
 
 struct adc_system {
     size_t n;
-    bool is_float, is_root_judged;
+    bool is_float, is_root_judged, is_ordered;
+    bool is_folded; /* The solvers take the unknowns from both ends by turns. */
     int solves;
+    size_t reach; /* A band must be at least this wide. */
     void (*fail)(int);
     void *root, *residuals, *in, *out; /* Each has n elements of the root's type. */
     struct adc_operator operators[2];  /* The second is the transpose. One may be absent. */
@@ -51,22 +52,34 @@ struct adc_system {
     void (*release)(void *);
 };
 
+static size_t adc_unknown_at(const struct adc_system *system, size_t place) {
+    if (!system->is_folded)
+        return place;
+    return place % 2 ? system->n - 1 - place / 2 : place / 2;
+}
+
 static void adc_read_reals(const struct adc_system *system, const void *from, double *to) {
     size_t n = system->n;
-    if (!system->is_float)
-        memcpy(to, from, n * sizeof *to);
-    else
+    if (system->is_float)
         for (size_t i = 0; i < n; i++)
-            to[i] = ((const float *)from)[i];
+            to[i] = ((const float *)from)[adc_unknown_at(system, i)];
+    else if (system->is_folded)
+        for (size_t i = 0; i < n; i++)
+            to[i] = ((const double *)from)[adc_unknown_at(system, i)];
+    else if (n)
+        memcpy(to, from, n * sizeof *to);
 }
 
 static void adc_write_reals(const struct adc_system *system, const double *from, void *to) {
     size_t n = system->n;
-    if (!system->is_float)
-        memcpy(to, from, n * sizeof *from);
-    else
+    if (system->is_float)
         for (size_t i = 0; i < n; i++)
-            ((float *)to)[i] = (float)from[i];
+            ((float *)to)[adc_unknown_at(system, i)] = (float)from[i];
+    else if (system->is_folded)
+        for (size_t i = 0; i < n; i++)
+            ((double *)to)[adc_unknown_at(system, i)] = from[i];
+    else if (n)
+        memcpy(to, from, n * sizeof *from);
 }
 
 static double adc_epsilon(const struct adc_system *system) {
