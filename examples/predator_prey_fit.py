@@ -1,7 +1,7 @@
 """Fits the four rates of the ODE in predator_prey.c to noisy counts with SciPy, and plots the fit.
 
-    pip install . scipy matplotlib
-    python examples/predator_prey_fit.py fit.png
+pip install . scipy matplotlib
+python examples/predator_prey_fit.py fit.png
 """
 
 import pathlib
@@ -36,8 +36,13 @@ def fit(counted, guess):
         value, gradient = misfit.value_and_grad(rates, counted)
         return value, gradient * rates
 
-    found = scipy.optimize.minimize(objective, numpy.log(guess), jac=True, method="L-BFGS-B",
-                                    bounds=[(numpy.log(g / 2), numpy.log(g * 2)) for g in guess])
+    found = scipy.optimize.minimize(
+        objective,
+        numpy.log(guess),
+        jac=True,
+        method="L-BFGS-B",
+        bounds=[(numpy.log(g / 2), numpy.log(g * 2)) for g in guess],
+    )
     return numpy.exp(found.x)
 
 

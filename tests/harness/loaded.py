@@ -39,14 +39,22 @@ double heat(const Rod *rod, const int *order, const double *u, double *flux) {
     return sum;
 }
 """
-ROD_OPTIONS = {"out": "flux", "sizes": dict.fromkeys(["rod->source", "order", "u", "flux"], "rod->n")}
+ROD_OPTIONS = {
+    "out": "flux",
+    "sizes": dict.fromkeys(["rod->source", "order", "u", "flux"], "rod->n"),
+}
 
 
 def differences(function, x, step=1e-6):
     """The Jacobian of a function from one array to one."""
     x = numpy.array(x, float)
-    return numpy.stack([numpy.ravel(function(x + step * unit) - function(x - step * unit)) / (2 * step)
-                        for unit in numpy.eye(x.size).reshape(-1, *x.shape)], axis=1)
+    return numpy.stack(
+        [
+            numpy.ravel(function(x + step * unit) - function(x - step * unit)) / (2 * step)
+            for unit in numpy.eye(x.size).reshape(-1, *x.shape)
+        ],
+        axis=1,
+    )
 
 
 class LoadedTest(CliTest):
@@ -57,8 +65,12 @@ class LoadedTest(CliTest):
         os.environ["ADC_CACHE"] = cache.name
 
     def load(self, source, function, flags=(), **options):
-        return adc.load(self.write("model.c", source), function,
-                        flags=[*tools.QUICKLY, "-Wall", "-Werror", *flags], **options)
+        return adc.load(
+            self.write("model.c", source),
+            function,
+            flags=[*tools.QUICKLY, "-Wall", "-Werror", *flags],
+            **options,
+        )
 
     def load_valley(self):
         return self.load(VALLEY, "valley", wrt=["x"], sizes={"x": "n"})

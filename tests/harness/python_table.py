@@ -23,7 +23,9 @@ print(time.perf_counter() - start)
 
 def microseconds_of_call(valley):
     """With two elements, the C function's own time is a few nanoseconds."""
-    timer = timeit.Timer("valley.value_and_grad(x, 100)", globals={"valley": valley, "x": numpy.ones(2)})
+    timer = timeit.Timer(
+        "valley.value_and_grad(x, 100)", globals={"valley": valley, "x": numpy.ones(2)}
+    )
     return min(timer.repeat(200, 1000)) * 1e3
 
 
@@ -51,7 +53,10 @@ def longest_stall(valley):
 
 def milliseconds_of_cached_load(source):
     """Each is in a new process."""
-    return min(float(tools.must_run(sys.executable, "-c", LOAD, source).stdout) for _ in range(5)) * 1e3
+    return (
+        min(float(tools.must_run(sys.executable, "-c", LOAD, source).stdout) for _ in range(5))
+        * 1e3
+    )
 
 
 def main():
@@ -60,10 +65,12 @@ def main():
         source = pathlib.Path(scratch, "valley.c")
         source.write_text(VALLEY)
         valley = adc.load(source, "valley", wrt=["x"], sizes={"x": "n"})
-        rows = [("value_and_grad, microseconds", microseconds_of_call(valley), 5),
-                ("copies of a large array", copies_of_large_array(valley), 0.1),
-                ("share of a call with the GIL", longest_stall(valley), 0.5),
-                ("cached load, milliseconds", milliseconds_of_cached_load(source), 50)]
+        rows = [
+            ("value_and_grad, microseconds", microseconds_of_call(valley), 5),
+            ("copies of a large array", copies_of_large_array(valley), 0.1),
+            ("share of a call with the GIL", longest_stall(valley), 0.5),
+            ("cached load, milliseconds", milliseconds_of_cached_load(source), 50),
+        ]
     print(f"{'Python':30}{'':>8}{'at most':>10}")
     for name, figure, most in rows:
         print(f"{name:30}{figure:8.2f}{most:10g}")

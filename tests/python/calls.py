@@ -20,7 +20,13 @@ class Calls(LoadedTest):
         valley = self.load_valley()
         x, v = numpy.linspace(-1, 1, 10)[::2], numpy.arange(5.0)
         value, gradient = scipy.optimize.rosen(x), scipy.optimize.rosen_der(x)
-        for given in x, list(x), x.astype(">f8"), array.array("d", x), numpy.broadcast_to(x.copy(), 5):
+        for given in (
+            x,
+            list(x),
+            x.astype(">f8"),
+            array.array("d", x),
+            numpy.broadcast_to(x.copy(), 5),
+        ):
             self.close(valley(given, steep=100), value)
             self.close(valley.value_and_grad(given, 100)[1], gradient)
         self.assertEqual(valley([], 1), 0)
@@ -38,8 +44,12 @@ class Calls(LoadedTest):
         self.raises(ValueError, "'steep' takes one number", valley, x, x)
         self.raises(ValueError, "'x' takes an array with 1 axis", valley, [x, x], 100)
         self.raises(ValueError, r"'x' has the shape \(5,\), but n is 6", valley, x, 100, n=6)
-        self.raises(ValueError, "the tangent of 'x' has the shape", valley.jvp, x, 100, tangent=v[1:])
-        self.raises(adc.Error, r"model.c:3: assertion failed.*steep > 0", valley.value_and_grad, x, 0)
+        self.raises(
+            ValueError, "the tangent of 'x' has the shape", valley.jvp, x, 100, tangent=v[1:]
+        )
+        self.raises(
+            adc.Error, r"model.c:3: assertion failed.*steep > 0", valley.value_and_grad, x, 0
+        )
         for point in x.copy(), x.copy(), 2 * x, numpy.arange(3.0), numpy.arange(3), x[:3]:
             self.close(valley.grad(point, steep=100), scipy.optimize.rosen_der(point))
         self.raises(adc.Error, "steep > 0", valley.grad, numpy.arange(3.0), 0)
@@ -65,10 +75,21 @@ class Calls(LoadedTest):
         self.raises(TypeError, "'rod' has no member 'kapa'", heat, {**rod, "kapa": 1}, order, u)
         self.raises(TypeError, "a value for 'rod->kappa'", heat, {"source": u}, order, u)
         self.raises(TypeError, "'rod' takes a dict", heat, u, order, u)
-        self.raises(ValueError, "'u' has.*rod->n is 3, as for 'rod->source'", heat, rod, order, u[1:])
+        self.raises(
+            ValueError, "'u' has.*rod->n is 3, as for 'rod->source'", heat, rod, order, u[1:]
+        )
         self.raises(TypeError, "'order' takes integers", heat, rod, u, u)
         self.raises(ValueError, "'order' has the value 4294967296", heat, rod, [0, 1, 2**32], u)
-        self.raises(ValueError, "'flux' is an output, but is read-only", heat, rod, order, u,
-                    numpy.broadcast_to(0.0, 3))
-        self.raises(TypeError, "'flux' is an output of float64", heat, rod, order, u, numpy.arange(3))
+        self.raises(
+            ValueError,
+            "'flux' is an output, but is read-only",
+            heat,
+            rod,
+            order,
+            u,
+            numpy.broadcast_to(0.0, 3),
+        )
+        self.raises(
+            TypeError, "'flux' is an output of float64", heat, rod, order, u, numpy.arange(3)
+        )
         self.raises(adc.Error, "did you mean 'heat'", self.load, ROD, "haet")

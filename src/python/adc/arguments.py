@@ -31,35 +31,48 @@ class Arguments:
         self.names = [root.route for root in parameters if root.route not in self._sizes.implied]
         self._structs = [root for root in parameters if isinstance(root, Struct)]
         self.struct_routes = {node.route for node in nodes if isinstance(node, Struct)}
-        self._converters = [(node.route, converter(node)) for node in nodes
-                            if isinstance(node, (Leaf, Handle))]
+        self._converters = [
+            (node.route, converter(node)) for node in nodes if isinstance(node, (Leaf, Handle))
+        ]
         self._outputs = roles.outputs.leaves
         self.has_outputs = bool(self._outputs)
         arrays = [leaf for leaf in self.leaves if leaf.is_pointer]
-        self._copied = [leaf.route for leaf in arrays if leaf.is_written and leaf not in self._outputs]
+        self._copied = [
+            leaf.route for leaf in arrays if leaf.is_written and leaf not in self._outputs
+        ]
         # A member that points into another array would share that one's derivatives.
         self._rivals = [
             (first, second) if second not in self._outputs else (second, first)
             for first, second in itertools.combinations(
-                [leaf for leaf in arrays if leaf.route not in self._copied], 2)
-            if any(leaf in self._outputs or "." in leaf.route and (
-                first in roles.inputs.leaves or second in roles.inputs.leaves)
-                for leaf in (first, second))]
+                [leaf for leaf in arrays if leaf.route not in self._copied], 2
+            )
+            if any(
+                leaf in self._outputs
+                or "." in leaf.route
+                and (first in roles.inputs.leaves or second in roles.inputs.leaves)
+                for leaf in (first, second)
+            )
+        ]
         self._is_simple = not (self._outputs or self._copied or self._rivals)
         self.are_passed_as_they_are = self._is_simple and all(
-            isinstance(root, Leaf) for root in parameters)
+            isinstance(root, Leaf) for root in parameters
+        )
 
     def bind(self, positional: Sequence[Any], keywords: Mapping[str, Any]) -> Values:
         """Gives what the caller has passed, by route."""
         given = dict(zip(self.names, positional))
         if len(given) < len(positional):
-            raise TypeError(f"{self._name}({', '.join(self.names)}) takes {len(self.names)} "
-                            f"arguments, but has got {len(positional)}")
+            raise TypeError(
+                f"{self._name}({', '.join(self.names)}) takes {len(self.names)} "
+                f"arguments, but has got {len(positional)}"
+            )
         for keyword in keywords:
             # An underscore may follow a name that Python has a use for.
             name = keyword if keyword in self._all_names or keyword[-1:] != "_" else keyword[:-1]
             if name not in self._all_names:
-                raise TypeError(f"{self._name}({', '.join(self.names)}) has no argument '{keyword}'")
+                raise TypeError(
+                    f"{self._name}({', '.join(self.names)}) has no argument '{keyword}'"
+                )
             if name in given:
                 raise TypeError(f"{self._name} has got two values for '{name}'")
             given[name] = keywords[keyword]
@@ -94,8 +107,10 @@ class Arguments:
                 if not array.flags.writeable:
                     raise ValueError(f"'{leaf.path}' is an output, but is read-only")
                 if not numpy.can_cast(leaf.dtype, array.dtype, "same_kind"):
-                    raise TypeError(f"'{leaf.path}' is an output of {leaf.dtype}, which an array "
-                                    f"of {array.dtype} cannot hold")
+                    raise TypeError(
+                        f"'{leaf.path}' is an output of {leaf.dtype}, which an array "
+                        f"of {array.dtype} cannot hold"
+                    )
             elif leaf.route in values and not leaf.is_direct:  # Its memory may be immutable.
                 values[leaf.route] = values[leaf.route].copy()
         for route in self._copied:
@@ -108,7 +123,9 @@ class Arguments:
     def _separate(self, first: Leaf, second: Leaf, given: Values, values: Values) -> None:
         if second in self._outputs:
             arrays = given[first.route], given[second.route]
-            if all(isinstance(one, numpy.ndarray) for one in arrays) and numpy.shares_memory(*arrays):
+            if all(isinstance(one, numpy.ndarray) for one in arrays) and numpy.shares_memory(
+                *arrays
+            ):
                 raise ValueError(f"the outputs '{second.path}' and '{first.path}' overlap")
         elif numpy.may_share_memory(values[first.route], values[second.route]):
             values[second.route] = values[second.route].copy()
@@ -118,8 +135,11 @@ class Arguments:
         if node.route in values or node.route in self._sizes.implied:
             return
         is_optional = any(leaf in self._roles.optional for leaf in node.leaves())
-        may_be_null = node.is_pointer and (node.is_trusted or not node.is_used) and not any(
-            leaf in self._roles.inputs.leaves for leaf in node.leaves())
+        may_be_null = (
+            node.is_pointer
+            and (node.is_trusted or not node.is_used)
+            and not any(leaf in self._roles.inputs.leaves for leaf in node.leaves())
+        )
         if isinstance(node, Struct) and (node.route in given or is_optional):
             for member in node.members.values():
                 self._complete(member, given, values)
@@ -129,7 +149,9 @@ class Arguments:
             for part in node.walk():
                 values[part.route] = NULL
         else:
-            raise TypeError(f"{self._name}({', '.join(self.names)}) needs a value for '{node.path}'")
+            raise TypeError(
+                f"{self._name}({', '.join(self.names)}) needs a value for '{node.path}'"
+            )
 
     def write_back(self, given: Values, values: Values) -> None:
         """Updates the outputs that C had to be given a copy of."""
@@ -138,7 +160,18 @@ class Arguments:
             if isinstance(array, numpy.ndarray) and array is not values[leaf.route]:
                 array[...] = values[leaf.route]
 
+    def needed_no_conversion(self, given: Values, values: Values) -> bool:
+        return all(
+            leaf.is_direct or values[leaf.route] is given.get(leaf.route) for leaf in self.leaves
+        )
+
     def with_outputs_copied(self, given: Values) -> Values:
         """For a call that changes nothing of the caller's."""
-        return {**given, **{leaf.route: given[leaf.route].copy() for leaf in self._outputs
-                            if isinstance(given.get(leaf.route), numpy.ndarray)}}
+        return {
+            **given,
+            **{
+                leaf.route: given[leaf.route].copy()
+                for leaf in self._outputs
+                if isinstance(given.get(leaf.route), numpy.ndarray)
+            },
+        }

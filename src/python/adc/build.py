@@ -21,12 +21,25 @@ PACKAGE = Path(__file__).absolute().parent
 SIGNATURE_VERSION = 1
 COMPILE_FLAGS = ["-O3", "-fPIC", "-fvisibility=hidden", "-ffunction-sections", "-fdata-sections"]
 # guard.c stands in for these.
-WRAPPED = ["malloc", "calloc", "realloc", "aligned_alloc", "posix_memalign", "free",
-           "abort", "exit", "__assert_fail"]
+WRAPPED = [
+    "malloc",
+    "calloc",
+    "realloc",
+    "aligned_alloc",
+    "posix_memalign",
+    "free",
+    "abort",
+    "exit",
+    "__assert_fail",
+]
 # What the function does not reach is dropped, and so need not link. The user's names come before
 # those of the process, which has a `step` and an `error` of its own.
-LINK_FLAGS = ["-shared", "-pthread", "-Wl,--gc-sections,-z,defs,-Bsymbolic,--trace",
-              *(f"-Wl,--wrap={name}" for name in WRAPPED)]
+LINK_FLAGS = [
+    "-shared",
+    "-pthread",
+    "-Wl,--gc-sections,-z,defs,-Bsymbolic,--trace",
+    *(f"-Wl,--wrap={name}" for name in WRAPPED),
+]
 SEARCH_VARIABLES = ["CPATH", "C_INCLUDE_PATH", "LIBRARY_PATH", "LD_RUN_PATH"]
 
 
@@ -101,14 +114,28 @@ class Program:
         flags = [*self._compiler[1:], *words]
         searched = [self._environment.get(name) for name in SEARCH_VARIABLES]
         machine = os.uname()  # Several may share one cache.
-        return json.dumps([self._compiler, words, searched, str(PACKAGE), machine.machine,
-                           self._folder if self._has_flags or any(searched) else None,
-                           machine.nodename if any("native" in flag for flag in flags) else None])
+        return json.dumps(
+            [
+                self._compiler,
+                words,
+                searched,
+                str(PACKAGE),
+                machine.machine,
+                self._folder if self._has_flags or any(searched) else None,
+                machine.nodename if any("native" in flag for flag in flags) else None,
+            ]
+        )
 
     def _run(self, *words: str | Path) -> subprocess.CompletedProcess[bytes]:
         try:
-            result = subprocess.run(words, cwd=self._folder, env=self._environment, check=False,
-                                    stdin=subprocess.DEVNULL, capture_output=True)
+            result = subprocess.run(
+                words,
+                cwd=self._folder,
+                env=self._environment,
+                check=False,
+                stdin=subprocess.DEVNULL,
+                capture_output=True,
+            )
         except OSError as error:
             raise Error(f"cannot run {words[0]}: {error}") from None
         if result.returncode != 0:
@@ -118,9 +145,18 @@ class Program:
 
     def _build(self, words: Sequence[str], draft: Path) -> list[str]:
         """Gives the paths of the files that it has read."""
-        messages = self._run(self._adc, *words, "-o", draft / "output.c", "--signature",
-                             draft / "signature.json", "--depfile", draft / "output.d",
-                             "--", *self._flags).stderr
+        messages = self._run(
+            self._adc,
+            *words,
+            "-o",
+            draft / "output.c",
+            "--signature",
+            draft / "signature.json",
+            "--depfile",
+            draft / "output.d",
+            "--",
+            *self._flags,
+        ).stderr
         (draft / "messages.txt").write_text(messages.decode(errors="replace"), "utf-8")
         signature = json.loads((draft / "signature.json").read_bytes())
         if signature["version"] != SIGNATURE_VERSION:
@@ -130,13 +166,20 @@ class Program:
         folders = [word for file in self._files for word in ("-iquote", os.path.dirname(file))]
         read = self._compile([str(draft / "thunks.c"), *folders, *self._flags], draft)
         threads = [flag for flag in self._flags if flag.startswith("-fopenmp")]
-        parts = [self._object([str(PACKAGE / "guard.c"), f"-DKEEPS_MEMORY={keeps_memory:d}", *threads])]
+        parts = [
+            self._object([str(PACKAGE / "guard.c"), f"-DKEEPS_MEMORY={keeps_memory:d}", *threads])
+        ]
         if "--embed" not in self._options:
             parts += [self._object([file, *self._flags]) for file in self._files]
         objects = [folder / "object.o" for folder in (draft, *(part.folder for part in parts))]
         others = [*self._link(draft, objects), *_prerequisites(draft / "output.d")]
-        return [*read, *(path for part in parts for path in part.paths), self._adc, thunks.__file__,
-                *self._outside(others, draft, *(part.folder for part in parts))]
+        return [
+            *read,
+            *(path for part in parts for path in part.paths),
+            self._adc,
+            thunks.__file__,
+            *self._outside(others, draft, *(part.folder for part in parts)),
+        ]
 
     def _outside(self, paths: Sequence[str], *folders: Path) -> list[str]:
         whole = (os.path.join(self._folder, path) for path in paths)
@@ -149,16 +192,46 @@ class Program:
     def _compile(self, words: Sequence[str], draft: Path) -> list[str]:
         """Gives the paths of the files that it has read."""
         headers = _installed("include") or str(PACKAGE.parents[2] / "include")
-        self._run(*self._compiler, *COMPILE_FLAGS, *words, "-I", headers, "-c", "-o",
-                  draft / "object.o", "-MD", "-MT", "object", "-MF", draft / "object.d")
-        return self._outside([*_prerequisites(draft / "object.d"), __file__,
-                              *filter(None, map(shutil.which, self._compiler)),
-                              *(word[1:] for word in words if word.startswith("@"))], draft)
+        self._run(
+            *self._compiler,
+            *COMPILE_FLAGS,
+            *words,
+            "-I",
+            headers,
+            "-c",
+            "-o",
+            draft / "object.o",
+            "-MD",
+            "-MT",
+            "object",
+            "-MF",
+            draft / "object.d",
+        )
+        return self._outside(
+            [
+                *_prerequisites(draft / "object.d"),
+                __file__,
+                *filter(None, map(shutil.which, self._compiler)),
+                *(word[1:] for word in words if word.startswith("@")),
+            ],
+            draft,
+        )
 
     def _link(self, draft: Path, objects: Sequence[Path]) -> list[str]:
         """Gives the objects and archives that went into the library."""
-        trace = self._run(*self._compiler, *LINK_FLAGS, *objects, *self._flags, *self._link_flags,
-                          "-lm", "-o", draft / "library.so").stdout
+        trace = self._run(
+            *self._compiler,
+            *LINK_FLAGS,
+            *objects,
+            *self._flags,
+            *self._link_flags,
+            "-lm",
+            "-o",
+            draft / "library.so",
+        ).stdout
         paths = (re.sub(r"\([^/]*\)$", "", line) for line in os.fsdecode(trace).splitlines())
-        return [path for path in paths
-                if path.endswith((".o", ".a")) and os.path.isfile(os.path.join(self._folder, path))]
+        return [
+            path
+            for path in paths
+            if path.endswith((".o", ".a")) and os.path.isfile(os.path.join(self._folder, path))
+        ]

@@ -96,5 +96,7 @@ def find_or_build(recipe: str, build: Callable[[Path], Iterable[str]]) -> Entry:
             if entry := _look_up(listing, recipe) or _add(listing, recipe, build):
                 return entry
     except OSError as error:
-        raise Error(f"cannot build in {listing.parent}, which $ADC_CACHE can move: {error}") from None
+        raise Error(
+            f"cannot build in {listing.parent}, which $ADC_CACHE can move: {error}"
+        ) from None
     raise Error("the source files keep changing while they are compiled")

@@ -61,8 +61,11 @@ class Caller:
         """Makes memory for the result, or for a shadow of it."""
         for leaf in self._result.leaves() if self._result else ():
             key = prefix + leaf.route
-            values[key] = (_seed(seeds[key], leaf, leaf.axes).copy() if key in seeds
-                           else numpy.zeros(leaf.axes, leaf.dtype))
+            values[key] = (
+                _seed(seeds[key], leaf, leaf.axes).copy()
+                if key in seeds
+                else numpy.zeros(leaf.axes, leaf.dtype)
+            )
         if isinstance(self._result, Struct):
             pack(self._result, values, prefix)
 
@@ -72,5 +75,7 @@ def _seed(seed: tuple[str | None, Array], leaf: Leaf, shape: tuple[int, ...]) ->
     if name is None:
         return array.reshape(shape)
     if array.shape != shape:
-        raise ValueError(f"the {name} of '{leaf.path}' has the shape {array.shape}, but needs {shape}")
+        raise ValueError(
+            f"the {name} of '{leaf.path}' has the shape {array.shape}, but needs {shape}"
+        )
     return array

@@ -60,8 +60,10 @@ def _to_handle(value: Any, handle: Handle) -> Any:
     if handle.type["element"]["c"] != "const char":
         is_void = handle.type["element"]["kind"] == "void"
         hint = f"; or give its type, as in types={{'{handle.path}': 'Model'}}" * is_void
-        raise TypeError(f"'{handle.path}' takes a pointer of cffi, as Python has no form for "
-                        f"{handle.type['c']}{hint}")
+        raise TypeError(
+            f"'{handle.path}' takes a pointer of cffi, as Python has no form for "
+            f"{handle.type['c']}{hint}"
+        )
     if not isinstance(value, (str, bytes)):
         raise TypeError(f"'{handle.path}' takes a string, not {type(value).__name__}")
     return (value.encode() if isinstance(value, str) else value) + b"\0"
@@ -74,9 +76,12 @@ def converter(node: Leaf | Handle) -> Callable[[Any], Any]:
     dtype, rank, is_flat, ndarray = node.dtype, len(node.axes), node.is_flat, numpy.ndarray
 
     def convert_array(value: Any) -> Any:
-        if (type(value) is ndarray and value.dtype is dtype
-                and (value.ndim == rank or is_flat and value.ndim)
-                and value.flags.num & IS_CONTIGUOUS_AND_ALIGNED == IS_CONTIGUOUS_AND_ALIGNED):
+        if (
+            type(value) is ndarray
+            and value.dtype is dtype
+            and (value.ndim == rank or is_flat and value.ndim)
+            and value.flags.num & IS_CONTIGUOUS_AND_ALIGNED == IS_CONTIGUOUS_AND_ALIGNED
+        ):
             return value
         return _to_leaf(value, node)
 
@@ -95,16 +100,21 @@ def _member(value: Any, name: str, struct: Struct) -> Any:
     """None if there is none. Of a list of structs, it is a list."""
     if isinstance(value, Mapping):
         if unknown := value.keys() - struct.members.keys():
-            raise TypeError(f"'{struct.path}' has no member {min(map(repr, unknown))}; it has "
-                            + ", ".join(struct.members))
+            raise TypeError(
+                f"'{struct.path}' has no member {min(map(repr, unknown))}; it has "
+                + ", ".join(struct.members)
+            )
         return value.get(name)
     if isinstance(value, (numpy.ndarray, numpy.void)) and value.dtype.names:
         return value[name] if name in value.dtype.names else None
     if isinstance(value, (list, tuple)) and not hasattr(value, "_fields") and struct.axes:
         members = [_member(element, name, struct) for element in value]
         return None if members and all(member is None for member in members) else members
-    if hasattr(value, "_fields") or hasattr(value, "__dataclass_fields__") or (
-            hasattr(value, "__dict__") and not hasattr(value, "__array__")):
+    if (
+        hasattr(value, "_fields")
+        or hasattr(value, "__dataclass_fields__")
+        or (hasattr(value, "__dict__") and not hasattr(value, "__array__"))
+    ):
         return getattr(value, name, getattr(value, name + "_", None))
     raise TypeError(f"'{struct.path}' takes a dict or a dataclass, not {type(value).__name__}")
 

@@ -25,41 +25,64 @@ if TYPE_CHECKING:
 class Engine:
     """`plain` has the function itself, and `options` has the user's for each of adc's commands."""
 
-    def __init__(self, program: Program, plain: Library, result: Node | None,
-                 parameters: Sequence[Node], roles: Roles,
-                 options: Mapping[str, Sequence[str]]) -> None:
+    def __init__(
+        self,
+        program: Program,
+        plain: Library,
+        result: Node | None,
+        parameters: Sequence[Node],
+        roles: Roles,
+        options: Mapping[str, Sequence[str]],
+    ) -> None:
         self.name: str = plain.routines[0].description["source"]
         self.roles, self.arguments = roles, Arguments(self.name, parameters, roles)
-        self.has_floating_result = isinstance(result, Leaf) and result.is_floating and not result.axes
+        self.has_floating_result = (
+            isinstance(result, Leaf) and result.is_floating and not result.axes
+        )
         self._program, self._result, self._options = program, result, options
         self._callers = {"lower": Caller(plain.routines[0], result, self.arguments)}
         self._sparse: dict[tuple[str, str], SparseMatrix] = {}
         self.shortcut: Shortcut | None = None
-        self._has_shortcut = (isinstance(result, Leaf) and result.is_floating and result.is_direct
-                              and has_shortcut(self.arguments))
+        self._has_shortcut = (
+            isinstance(result, Leaf)
+            and result.is_floating
+            and result.is_direct
+            and has_shortcut(self.arguments)
+        )
         self._lock = threading.Lock()
 
     def tangent(self, role: str, tangent: Any) -> Seeds:
         inputs = self.roles.inputs
-        return {f"{role}:{route}": ("tangent", array)
-                for route, array in zip(inputs.routes, inputs.ungroup(tangent, "tangent"))
-                if array is not None}
+        return {
+            f"{role}:{route}": ("tangent", array)
+            for route, array in zip(inputs.routes, inputs.ungroup(tangent, "tangent"))
+            if array is not None
+        }
 
     def weights(self, role: str, cotangent: Any) -> Seeds:
         """By default, the result alone counts. An output that is one number may stand for that."""
         outputs = self.roles.differentiated
         if cotangent is not None:
-            return {f"{role}:{route}": ("cotangent", array)
-                    for route, array in zip(outputs.routes, outputs.ungroup(cotangent, "cotangent"))
-                    if array is not None}
-        if not self.has_floating_result and [leaf.axes for leaf in outputs.leaves] not in ([()], [(1,)]):
-            raise Error(f"'{self.name}' does not give one floating number; use jacobian, or "
-                        "weigh its outputs with the cotangent of vjp, hvp or hessian")
+            return {
+                f"{role}:{route}": ("cotangent", array)
+                for route, array in zip(outputs.routes, outputs.ungroup(cotangent, "cotangent"))
+                if array is not None
+            }
+        if not self.has_floating_result and [leaf.axes for leaf in outputs.leaves] not in (
+            [()],
+            [(1,)],
+        ):
+            raise Error(
+                f"'{self.name}' does not give one floating number; use jacobian, or "
+                "weigh its outputs with the cotangent of vjp, hvp or hessian"
+            )
         first = outputs.leaves[0]
         return {f"{role}:{first.route}": (None, numpy.ones((), first.dtype))}
 
     def _library(self, command: str, *more: str) -> Library:
-        return self._program.library(command, [*self.roles.options(), *self._options[command], *more])
+        return self._program.library(
+            command, [*self.roles.options(), *self._options[command], *more]
+        )
 
     def _caller(self, command: str) -> Caller:
         with self._lock:
@@ -78,10 +101,10 @@ class Engine:
             values = self.run("grad", given)
         else:
             values = self.run("vjp", given, self.weights("shadow", None))
-        # Arguments that had to be converted would not fit it next time.
-        if self._has_shortcut and all(values[name] is given[name] or leaf.is_direct
-                                      for leaf in self.arguments.leaves if (name := leaf.route) in given):
-            self.shortcut = Shortcut(self._callers["grad"].routine, self.arguments, inputs.leaves, values)
+        if self._has_shortcut and self.arguments.needed_no_conversion(given, values):
+            self.shortcut = Shortcut(
+                self._callers["grad"].routine, self.arguments, inputs.leaves, values
+            )
         value = values[self.roles.differentiated.routes[0]]
         return value if type(value) is float else value.item(), inputs.collect(values, "shadow:")
 
@@ -105,18 +128,25 @@ class Engine:
         if own.keys() >= seeds.keys() - {"shadow:return"}:
             return [numpy.asarray(weight * part, part.dtype) for part in products(given, own)]
         alone = products(self.arguments.with_outputs_copied(given), own)
-        return [numpy.asarray(whole + (weight - 1) * part, part.dtype)
-                for whole, part in zip(products(given, seeds), alone)]
+        return [
+            numpy.asarray(whole + (weight - 1) * part, part.dtype)
+            for whole, part in zip(products(given, seeds), alone)
+        ]
 
     def matrix(self, command: str, sparse: bool | str, given: Values, seeds: Seeds) -> Any:
         if sparse is not False:
             return self._sparse_matrix(command, "csr" if sparse is True else sparse).compute(
-                given, seeds)
+                given, seeds
+            )
         caller, values = self._caller(command), self.arguments.convert(given)
         rows = columns = sum(numpy.size(values[route]) for route in self.roles.inputs.routes)
         if command == "jacobian":
-            rows = sum(numpy.size(values[leaf.route]) if leaf.route in values
-                       else int(numpy.prod(leaf.axes)) for leaf in self.roles.differentiated.leaves)
+            rows = sum(
+                numpy.size(values[leaf.route])
+                if leaf.route in values
+                else int(numpy.prod(leaf.axes))
+                for leaf in self.roles.differentiated.leaves
+            )
         values["gradient:"] = numpy.zeros(columns, caller.matrix_dtype())
         values["matrix:"] = numpy.zeros((rows, columns), caller.matrix_dtype())
         return caller.call(given, values, seeds)["matrix:"]
@@ -129,6 +159,10 @@ class Engine:
         with self._lock:
             if (command, layout) not in self._sparse:
                 self._sparse[command, layout] = SparseMatrix(
-                    self._library(command, "--sparse", layout), layout, command == "hessian",
-                    self._result, self.arguments)
+                    self._library(command, "--sparse", layout),
+                    layout,
+                    command == "hessian",
+                    self._result,
+                    self.arguments,
+                )
         return self._sparse[command, layout]

@@ -25,14 +25,18 @@ def _apply(operation: Operation, kind: Kind, *arrays: Any) -> list[Any]:
 
 
 def _avals(*_: Any, operation: Operation, kind: Kind) -> list[Any]:
-    return [jax.core.ShapedArray(form.shape, jax.dtypes.canonicalize_dtype(form.dtype))
-            for form in operation.forms[kind]]
+    return [
+        jax.core.ShapedArray(form.shape, jax.dtypes.canonicalize_dtype(form.dtype))
+        for form in operation.forms[kind]
+    ]
 
 
 def _run(*arrays: Any, operation: Operation, kind: Kind) -> list[Any]:
     results = operation.run(kind, [numpy.asarray(array) for array in arrays])
-    return [numpy.asarray(result, aval.dtype)
-            for result, aval in zip(results, _avals(operation=operation, kind=kind))]
+    return [
+        numpy.asarray(result, aval.dtype)
+        for result, aval in zip(results, _avals(operation=operation, kind=kind))
+    ]
 
 
 def _call_back(*arrays: Any, **call: Any) -> Any:
@@ -42,11 +46,17 @@ def _call_back(*arrays: Any, **call: Any) -> Any:
 
 def _batch(arrays: Sequence[Any], axes: Sequence[int | None], **call: Any) -> tuple[Any, list[int]]:
     def one(items: Sequence[Any]) -> Any:
-        return _primitive.bind(*(array if item is None else item
-                                 for array, item in zip(arrays, items)), **call)
+        return _primitive.bind(
+            *(array if item is None else item for array, item in zip(arrays, items)), **call
+        )
 
-    results = jax.lax.map(one, [None if axis is None else jnp.moveaxis(array, axis, 0)
-                                for array, axis in zip(arrays, axes)])
+    results = jax.lax.map(
+        one,
+        [
+            None if axis is None else jnp.moveaxis(array, axis, 0)
+            for array, axis in zip(arrays, axes)
+        ],
+    )
     return results, [0] * len(results)
 
 
@@ -55,29 +65,39 @@ def _bend(operation: Operation, x: Sequence[Any], u: Sequence[Any], v: Sequence[
     avals = _avals(operation=operation, kind=Kind.PUSH)
 
     def of_number(chosen: Any, index: Any) -> Any:
-        w = [jnp.zeros(aval.shape, aval.dtype) if aval is not chosen else
-             (jnp.arange(math.prod(aval.shape)) == index).astype(aval.dtype).reshape(aval.shape)
-             for aval in avals]
+        w = [
+            jnp.zeros(aval.shape, aval.dtype)
+            if aval is not chosen
+            else (jnp.arange(math.prod(aval.shape)) == index).astype(aval.dtype).reshape(aval.shape)
+            for aval in avals
+        ]
         return sum(map(jnp.vdot, _apply(operation, Kind.CURVE, *x, *w, *u), v))
 
-    return [jax.lax.map(functools.partial(of_number, aval), jnp.arange(math.prod(aval.shape)))
-            .astype(aval.dtype).reshape(aval.shape) for aval in avals]
+    return [
+        jax.lax.map(functools.partial(of_number, aval), jnp.arange(math.prod(aval.shape)))
+        .astype(aval.dtype)
+        .reshape(aval.shape)
+        for aval in avals
+    ]
 
 
 def _is_given(tangent: Any) -> bool:
     return type(tangent) is not ad.Zero
 
 
-def _tangents(arrays: Sequence[Any], tangents: Sequence[Any], *, operation: Operation,
-              kind: Kind) -> tuple[list[Any], list[Any]]:
+def _tangents(
+    arrays: Sequence[Any], tangents: Sequence[Any], *, operation: Operation, kind: Kind
+) -> tuple[list[Any], list[Any]]:
     (x, vectors), (d_x, d_vectors) = operation.split(arrays), operation.split(tangents)
     operation.refuse_other_inputs(list(map(_is_given, d_x)))
-    u = list(map(ad.instantiate_zeros, d_x[:operation.input_count]))
+    u = list(map(ad.instantiate_zeros, d_x[: operation.input_count]))
     results = _apply(operation, kind, *arrays)
     if kind is Kind.VALUE:
         pushed = iter(_apply(operation, Kind.PUSH, *x, *u))
-        return results, [next(pushed) if is_floating else numpy.zeros(result.shape, jax.dtypes.float0)
-                         for result, is_floating in zip(results, operation.is_floating)]
+        return results, [
+            next(pushed) if is_floating else numpy.zeros(result.shape, jax.dtypes.float0)
+            for result, is_floating in zip(results, operation.is_floating)
+        ]
     terms = []
     if kind is Kind.CURVE:
         count = len(operation.forms[Kind.PUSH])
@@ -85,22 +105,27 @@ def _tangents(arrays: Sequence[Any], tangents: Sequence[Any], *, operation: Oper
             raise NotImplementedError("adc gives JAX no third derivatives")
         d_vectors[:count] = vectors[:count]
     elif any(map(_is_given, d_x)):
-        terms.append(_bend(operation, x, u, vectors) if kind is Kind.PUSH
-                     else _apply(operation, Kind.CURVE, *x, *vectors, *u))
+        terms.append(
+            _bend(operation, x, u, vectors)
+            if kind is Kind.PUSH
+            else _apply(operation, Kind.CURVE, *x, *vectors, *u)
+        )
     if any(map(_is_given, d_vectors)):
         terms.append(_apply(operation, kind, *x, *map(ad.instantiate_zeros, d_vectors)))
     return results, [functools.reduce(jnp.add, parts) for parts in zip(*terms)]
 
 
-def _transpose(cotangents: Sequence[Any], *arrays: Any, operation: Operation,
-               kind: Kind) -> list[Any]:
+def _transpose(
+    cotangents: Sequence[Any], *arrays: Any, operation: Operation, kind: Kind
+) -> list[Any]:
     x, vectors = operation.split(arrays)
-    kept = vectors[:len(operation.forms[Kind.PUSH])] if kind is Kind.CURVE else []
+    kept = vectors[: len(operation.forms[Kind.PUSH])] if kind is Kind.CURVE else []
     opposite = {Kind.PUSH: Kind.PULL, Kind.PULL: Kind.PUSH, Kind.CURVE: Kind.CURVE}[kind]
     results = _apply(operation, opposite, *x, *kept, *map(ad.instantiate_zeros, cotangents))
     return [None] * (len(x) + len(kept)) + [
         result.astype(vector.aval.dtype) if ad.is_undefined_primal(vector) else None
-        for result, vector in zip(results, vectors[len(kept):])]
+        for result, vector in zip(results, vectors[len(kept) :])
+    ]
 
 
 _primitive.def_impl(lambda *arrays, **call: list(map(jnp.asarray, _run(*arrays, **call))))

@@ -44,10 +44,14 @@ class _Function(torch.autograd.Function):  # type: ignore[misc]
         else:
             seeds = _filled(adjoints, operation, kind, x[0])
             is_pull = kind is Kind.PULL
-            d_x = _apply(operation, Kind.CURVE, *x, *(vectors + seeds if is_pull else seeds + vectors))
-            d_vectors = (_apply(operation, Kind.PUSH if is_pull else Kind.PULL, *x, *seeds)
-                         if any(operation.split(context.needs_input_grad[2:])[1])
-                         else [None] * len(vectors))
+            d_x = _apply(
+                operation, Kind.CURVE, *x, *(vectors + seeds if is_pull else seeds + vectors)
+            )
+            d_vectors = (
+                _apply(operation, Kind.PUSH if is_pull else Kind.PULL, *x, *seeds)
+                if any(operation.split(context.needs_input_grad[2:])[1])
+                else [None] * len(vectors)
+            )
         return (None, None, *d_x, *[None] * (len(x) - len(d_x)), *d_vectors)
 
     @staticmethod
@@ -58,25 +62,38 @@ class _Function(torch.autograd.Function):  # type: ignore[misc]
         v = _filled(d_x, operation, Kind.PULL, x[0])
         if kind is Kind.VALUE:
             pushed = iter(_apply(operation, Kind.PUSH, *x, *v))
-            return tuple(next(pushed) if is_floating else None for is_floating in operation.is_floating)
+            return tuple(
+                next(pushed) if is_floating else None for is_floating in operation.is_floating
+            )
         if kind is not Kind.PULL:
             raise NotImplementedError("adc gives PyTorch forward mode only over reverse mode")
         pulled = _apply(operation, Kind.PULL, *x, *_filled(d_w, operation, Kind.PUSH, x[0]))
         return tuple(map(torch.add, pulled, _apply(operation, Kind.CURVE, *x, *w, *v)))
 
     @staticmethod
-    def vmap(info: Any, axes: Sequence[Any], operation: Operation, kind: Kind,
-             *tensors: Any) -> tuple[tuple[Any, ...], int]:
-        items = [_apply(operation, kind, *(tensor if axis is None else tensor.select(axis, item)
-                                           for tensor, axis in zip(tensors, axes[2:])))
-                 for item in range(info.batch_size)]
+    def vmap(
+        info: Any, axes: Sequence[Any], operation: Operation, kind: Kind, *tensors: Any
+    ) -> tuple[tuple[Any, ...], int]:
+        items = [
+            _apply(
+                operation,
+                kind,
+                *(
+                    tensor if axis is None else tensor.select(axis, item)
+                    for tensor, axis in zip(tensors, axes[2:])
+                ),
+            )
+            for item in range(info.batch_size)
+        ]
         return tuple(map(torch.stack, zip(*items))), 0
 
 
 def _filled(tensors: Sequence[Any], operation: Operation, kind: Kind, model: Any) -> list[Any]:
     """One for each result of that kind, with zeros in place of None."""
-    return [torch.zeros(form.shape, device=model.device) if tensor is None else tensor
-            for tensor, form in zip(tensors, operation.forms[kind])]
+    return [
+        torch.zeros(form.shape, device=model.device) if tensor is None else tensor
+        for tensor, form in zip(tensors, operation.forms[kind])
+    ]
 
 
 def _has_tensor(value: Any) -> bool:

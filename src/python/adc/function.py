@@ -34,27 +34,34 @@ class Function:
         """The result, or else the one number that is the output, and its gradient."""
         shortcut = self._engine.shortcut
         return (shortcut and shortcut.repeat(args, kwargs)) or self._engine.value_and_grad(
-            self._bind(args, kwargs))
+            self._bind(args, kwargs)
+        )
 
     def grad(self, /, *args: Any, **kwargs: Any) -> Any:
         return self.value_and_grad(*args, **kwargs)[1]
 
     def jvp(self, /, *args: Any, tangent: Any, **kwargs: Any) -> tuple[Any, Any]:
         """What a plain call gives, and the derivative of that in the direction of the tangent."""
-        values = self._engine.run("jvp", self._bind(args, kwargs), self._engine.tangent("shadow", tangent))
-        return (self._roles.returned.collect(values),
-                self._roles.differentiated.collect(values, "shadow:"))
+        values = self._engine.run(
+            "jvp", self._bind(args, kwargs), self._engine.tangent("shadow", tangent)
+        )
+        return (
+            self._roles.returned.collect(values),
+            self._roles.differentiated.collect(values, "shadow:"),
+        )
 
     def vjp(self, /, *args: Any, cotangent: Any, **kwargs: Any) -> tuple[Any, Any]:
         """What a plain call gives, and the gradient of its sum with the cotangent's weights."""
         given = self._bind(args, kwargs)
         values = self._engine.run("vjp", given, self._engine.weights("shadow", cotangent))
-        return (self._roles.returned.collect(values),
-                self._roles.inputs.collect(values, "shadow:"))
+        return (self._roles.returned.collect(values), self._roles.inputs.collect(values, "shadow:"))
 
     def hvp(self, /, *args: Any, tangent: Any, cotangent: Any = None, **kwargs: Any) -> Any:
         """The Hessian times the tangent. The cotangent weighs the outputs, if there are several."""
-        seeds = {**self._engine.tangent("direction", tangent), **self._engine.weights("shadow", cotangent)}
+        seeds = {
+            **self._engine.tangent("direction", tangent),
+            **self._engine.weights("shadow", cotangent),
+        }
         products = self._engine.products(self._bind(args, kwargs), seeds)
         return self._roles.inputs.group(list(map(as_result, products)))
 
@@ -62,11 +69,14 @@ class Function:
         """It has a row for each number of the outputs, and a column for each of the inputs."""
         return self._engine.matrix("jacobian", sparse, self._bind(args, kwargs), {})
 
-    def hessian(self, /, *args: Any, sparse: bool | str = False, cotangent: Any = None,
-                **kwargs: Any) -> Any:
+    def hessian(
+        self, /, *args: Any, sparse: bool | str = False, cotangent: Any = None, **kwargs: Any
+    ) -> Any:
         """Both of its triangles. The cotangent weighs the outputs, if there are several."""
         given = self._bind(args, kwargs)
-        return self._engine.matrix("hessian", sparse, given, self._engine.weights("weight", cotangent))
+        return self._engine.matrix(
+            "hessian", sparse, given, self._engine.weights("weight", cotangent)
+        )
 
     def jax(self) -> Callable[..., Any]:
         """The function as an operation of JAX."""

@@ -29,7 +29,8 @@
 #define KEEPS_MEMORY 0
 #endif
 
-// NOLINTBEGIN(bugprone-reserved-identifier): the linker chooses the names.
+// The linker chooses these names.
+// NOLINTBEGIN(bugprone-reserved-identifier, readability-identifier-naming)
 void *__real_malloc(size_t size);
 void *__real_calloc(size_t count, size_t size);
 void *__real_realloc(void *block, size_t size);
@@ -276,4 +277,4 @@ _Noreturn void __wrap___assert_fail(const char *test, const char *file, unsigned
                    function, test);
     adc_guard_fail(message);
 }
-// NOLINTEND(bugprone-reserved-identifier)
+// NOLINTEND(bugprone-reserved-identifier, readability-identifier-naming)

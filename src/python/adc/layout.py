@@ -113,8 +113,10 @@ class LayoutReader:
             return None
         result = self._read(Node("return", "return", type_), ())
         if any(node.is_pointer for node in result.walk()):
-            raise Error(f"'{self._function['source']}' returns a pointer, which has no size; "
-                        "load a function that fills an array instead")
+            raise Error(
+                f"'{self._function['source']}' returns a pointer, which has no size; "
+                "load a function that fills an array instead"
+            )
         return result
 
     def _read(self, place: Node, around: tuple[int, ...]) -> Node:
@@ -137,7 +139,7 @@ class LayoutReader:
             self._add_pointers_axes(place, lengths)
         else:
             size = record.get("bytes") or element.get("bytes")
-            place.strides += tuple(size * math.prod(lengths[i + 1:]) for i in range(len(lengths)))
+            place.strides += tuple(size * math.prod(lengths[i + 1 :]) for i in range(len(lengths)))
             place.axes += lengths
         if dtype is None:
             return self._read_members(Struct(**vars(place), record=record), around)
@@ -147,8 +149,11 @@ class LayoutReader:
         return leaf
 
     def _is_plain(self, record: Json) -> bool:
-        return ("members" in record and not record["union"]
-                and not any("bits" in member for member in record["members"]))
+        return (
+            "members" in record
+            and not record["union"]
+            and not any("bits" in member for member in record["members"])
+        )
 
     def _is_string(self, place: Node, element: Json) -> bool:
         return element["c"] == "const char" and place.route not in self._source["sizes"]
@@ -156,13 +161,18 @@ class LayoutReader:
     def _is_product(self, leaf: Leaf) -> bool:
         (axis,) = leaf.axes
         return (leaf.route not in self._shapes or leaf.is_trusted) and (
-            axis is None or isinstance(axis, int) or bool(formulas.operations(axis) & {"mul", "shl"}))
+            axis is None
+            or isinstance(axis, int)
+            or bool(formulas.operations(axis) & {"mul", "shl"})
+        )
 
     def _add_pointers_axes(self, place: Node, rows: tuple[Json, ...]) -> None:
         size = self._source["sizes"].get(place.route)
         if not size or not formulas.is_known(size["formula"]) or place.is_trusted:
             is_one = not size and not rows and place.type["kind"] == "struct"
-            place.axes = () if is_one else (None, *(n if isinstance(n, int) else None for n in rows))
+            place.axes = (
+                () if is_one else (None, *(n if isinstance(n, int) else None for n in rows))
+            )
             return
         formula = size["formula"]
         lengths = (*(self._shapes.get(place.route) or [size["c"]]), *rows)
@@ -172,7 +182,7 @@ class LayoutReader:
         elif None in place.axes:
             # adc counts in the largest part of a row whose length is constant.
             varying = [i for i, length in enumerate(rows) if not isinstance(length, int)]
-            place.count = ["mul", formula, math.prod(rows[max(varying, default=-1) + 1:])]
+            place.count = ["mul", formula, math.prod(rows[max(varying, default=-1) + 1 :])]
         if place.axes == (1,) and place.type["kind"] == "struct":
             place.axes = ()
 
@@ -183,7 +193,11 @@ class LayoutReader:
         if re.fullmatch(r"\s*[1-9]\d*\s*", length):
             return int(length)
         is_path = re.fullmatch(r"\s*\w+((->|\.)\w+)*\s*", length)
-        return route_of(length) if is_path and route_of(length) in formulas.variables(formula) else None
+        return (
+            route_of(length)
+            if is_path and route_of(length) in formulas.variables(formula)
+            else None
+        )
 
     def _read_members(self, struct: Struct, around: tuple[int, ...]) -> Struct:
         offset, strides = struct.offset, struct.strides
@@ -191,17 +205,20 @@ class LayoutReader:
             if len(struct.axes) > 1:
                 raise Error(f"'{struct.path}' has rows of structs, which Python cannot pass")
             offset, strides = 0, (struct.record["bytes"],) * len(struct.axes)
-        is_array = len(strides) > (0 if struct.is_pointer else self._depth(struct))
-        prefix = struct.path + ("[]." if is_array else "->" if struct.is_pointer else ".")
+        subscripts = "[]" * (len(struct.axes) - struct.path.count("[]"))
+        prefix = struct.path + subscripts + ("->" if struct.is_pointer and not subscripts else ".")
         for name, start, type_ in self._members(struct.record, offset):
-            place = Node(f"{struct.route}.{name}", prefix + name, type_, start, strides,
-                         axes=struct.axes, is_trusted=struct.is_trusted and bool(struct.axes))
+            place = Node(
+                f"{struct.route}.{name}",
+                prefix + name,
+                type_,
+                start,
+                strides,
+                axes=struct.axes,
+                is_trusted=struct.is_trusted and bool(struct.axes),
+            )
             struct.members[name] = self._read(place, (*around, struct.type["struct"]))
         return struct
-
-    def _depth(self, struct: Struct) -> int:
-        """How many arrays of structs it lies in."""
-        return struct.path.count("[]")
 
     def _members(self, record: Json, offset: int) -> Iterator[tuple[str, int, Json]]:
         """Those of an anonymous struct count as the record's own."""
@@ -220,8 +237,11 @@ class LayoutReader:
         def mark(node: Node, is_written: bool) -> None:
             node.is_written = is_written
             if node.is_pointer:
-                own = [one for one in accesses
-                       if one["path"] == node.route or one["path"] not in pointers]
+                own = [
+                    one
+                    for one in accesses
+                    if one["path"] == node.route or one["path"] not in pointers
+                ]
                 is_function = node.type.get("element", {}).get("kind") == "function"
                 node.is_used = bool(own) or is_function
                 node.is_written = any(one["writes"] for one in own)
@@ -238,5 +258,7 @@ class LayoutReader:
         is_sized = node.route in self._source["sizes"]
         if node.count is None and None in node.axes or is_subscripted and not is_sized:
             problem = "cannot be worked out in Python" if is_sized else "is not known"
-            raise Error(f"the size of '{node.path}' {problem}; give it as in "
-                        f"sizes={{'{node.path}': 'n'}}, or as None to do without a test")
+            raise Error(
+                f"the size of '{node.path}' {problem}; give it as in "
+                f"sizes={{'{node.path}': 'n'}}, or as None to do without a test"
+            )

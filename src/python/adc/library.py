@@ -20,7 +20,8 @@ Values = Dict[str, Any]
 
 DONE, FAILED, ABANDONED, NOT_STARTED = range(4)  # CallStatus in guard.c.
 
-ffi: Any = _cffi_backend.FFI()
+_backend: Any = _cffi_backend  # Its stubs lack types.
+ffi = _backend.FFI()
 from_buffer = ffi.from_buffer
 _abandoned_arguments: list[object] = []  # Threads may still be using them.
 
@@ -54,10 +55,11 @@ class Routine:
 
     def _open(self, path: Path) -> None:
         # It stays loaded, as its threads and its users' pointers may outlive this object.
-        self._handle: Any = _cffi_backend.load_library(str(path), os.RTLD_NOW | os.RTLD_NODELETE)
+        self._handle = _backend.load_library(str(path), os.RTLD_NOW | os.RTLD_NODELETE)
         self._entries = (
             self._handle.load_function(self._type, f"adc_thunk_{self.description['name']}"),
-            self._handle.load_function(ffi.typeof("char *(*)(void)"), "adc_guard_message"))
+            self._handle.load_function(ffi.typeof("char *(*)(void)"), "adc_guard_message"),
+        )
 
     def __call__(self, values: Values) -> Any:
         arguments = list(map(values.__getitem__, self._keys))

@@ -23,15 +23,18 @@ DERIVATIVES = ("grad", "vjp", "jvp", "hvp", "jacobian", "hessian")
 # of SHARED_OPTIONS apply to the plain function too.
 SHARED_OPTIONS = ("embed", "fast_math", "parallel", "portable", "vector_bytes")
 DERIVATIVE_OPTIONS = {
-    **dict.fromkeys(["const", "rule", "checkpoint", "tape_budget", "strong_zero", "explain"],
-                    DERIVATIVES),
+    **dict.fromkeys(
+        ["const", "rule", "checkpoint", "tape_budget", "strong_zero", "explain"], DERIVATIVES
+    ),
     "width": ("jacobian", "hessian"),
     "direction": ("jacobian",),
 }
 
 
 def _words(name: str, given: Path | Iterable[Path]) -> list[str]:
-    items = given if isinstance(given, Iterable) and not isinstance(given, (str, bytes)) else [given]
+    items = (
+        given if isinstance(given, Iterable) and not isinstance(given, (str, bytes)) else [given]
+    )
     try:
         return [os.fsdecode(item) for item in items]
     except TypeError:
@@ -39,8 +42,11 @@ def _words(name: str, given: Path | Iterable[Path]) -> list[str]:
 
 
 def _paths(name: str, given: str | Iterable[str] | None) -> list[str] | None:
-    return None if given is None else [
-        path for word in _words(name, given) for path in word.split(",")]
+    return (
+        None
+        if given is None
+        else [path for word in _words(name, given) for path in word.split(",")]
+    )
 
 
 def _spell(name: str, value: Any) -> list[str]:
@@ -57,11 +63,18 @@ def _size_option(path: str, size: Size) -> list[str]:
     return [] if size is None else ["--size", f"{path}[{size}]"]
 
 
-def load(files: Path | Iterable[Path], function: str, *,
-         wrt: str | Iterable[str] | None = None, out: str | Iterable[str] | None = None,
-         sizes: Mapping[str, Size] | None = None, scratch: str | Iterable[str] = (),
-         types: Mapping[str, str] | None = None, flags: Path | Iterable[Path] = (),
-         **options: Any) -> Function:
+def load(
+    files: Path | Iterable[Path],
+    function: str,
+    *,
+    wrt: str | Iterable[str] | None = None,
+    out: str | Iterable[str] | None = None,
+    sizes: Mapping[str, Size] | None = None,
+    scratch: str | Iterable[str] = (),
+    types: Mapping[str, str] | None = None,
+    flags: Path | Iterable[Path] = (),
+    **options: Any,
+) -> Function:
     """Reads a function from C files, and builds it unless the cache has it.
 
     wrt      the inputs: parameters, or paths such as "rod->kappa"
@@ -73,37 +86,76 @@ def load(files: Path | Iterable[Path], function: str, *,
     options  adc's own, such as embed=True or const=["noise"]
     """
     sizes, types = {} if sizes is None else sizes, {} if types is None else types
-    for name, value, wanted in (("function", function, str), ("sizes", sizes, Mapping),
-                                ("types", types, Mapping)):
+    for name, value, wanted in (
+        ("function", function, str),
+        ("sizes", sizes, Mapping),
+        ("types", types, Mapping),
+    ):
         if not isinstance(value, wanted):
             raise TypeError(f"'{name}' takes a {'dict' if wanted is Mapping else 'string'}")
     for name in sorted(options.keys() - {*SHARED_OPTIONS, *DERIVATIVE_OPTIONS}):
-        raise TypeError(f"load has no option '{name}'; it has wrt, out, sizes, scratch, types, "
-                        f"flags, {', '.join([*SHARED_OPTIONS, *DERIVATIVE_OPTIONS])}")
+        raise TypeError(
+            f"load has no option '{name}'; it has wrt, out, sizes, scratch, types, "
+            f"flags, {', '.join([*SHARED_OPTIONS, *DERIVATIVE_OPTIONS])}"
+        )
     if "," in function:
         raise Error(f"'{function}' is not the name of one function")
 
-    return _load([os.path.abspath(file) for file in _words("files", files)], function,
-                 _paths("wrt", wrt), _paths("out", out), dict(sizes), _words("scratch", scratch),
-                 dict(types), _words("flags", flags), options)
+    return _load(
+        [os.path.abspath(file) for file in _words("files", files)],
+        function,
+        _paths("wrt", wrt),
+        _paths("out", out),
+        dict(sizes),
+        _words("scratch", scratch),
+        dict(types),
+        _words("flags", flags),
+        options,
+    )
 
 
-def _load(files: list[str], function: str, wrt: list[str] | None, out: list[str] | None,
-          sizes: dict[str, Size], scratch: list[str], types: dict[str, str], flags: list[str],
-          options: dict[str, Any]) -> Function:
-    shared = ["-f", function, *_spell("scratch", scratch),
-              *_spell("as", [f"{path}={type_}" for path, type_ in types.items()]),
-              *(word for path, size in sizes.items() for word in _size_option(path, size)),
-              *(word for name in SHARED_OPTIONS for word in _spell(name, options.get(name)))]
+def _load(
+    files: list[str],
+    function: str,
+    wrt: list[str] | None,
+    out: list[str] | None,
+    sizes: dict[str, Size],
+    scratch: list[str],
+    types: dict[str, str],
+    flags: list[str],
+    options: dict[str, Any],
+) -> Function:
+    shared = [
+        "-f",
+        function,
+        *_spell("scratch", scratch),
+        *_spell("as", [f"{path}={type_}" for path, type_ in types.items()]),
+        *(word for path, size in sizes.items() for word in _size_option(path, size)),
+        *(word for name in SHARED_OPTIONS for word in _spell(name, options.get(name))),
+    ]
     program = Program(files, ["-fopenmp"] * bool(options.get("parallel")) + flags, shared)
     plain = program.library("lower")
 
-    reader = LayoutReader(plain.signature, {
-        route_of(path): None if size is None else tuple(size) for path, size in sizes.items()
-        if size is None or isinstance(size, (tuple, list))})
+    reader = LayoutReader(
+        plain.signature,
+        {
+            route_of(path): None if size is None else tuple(size)
+            for path, size in sizes.items()
+            if size is None or isinstance(size, (tuple, list))
+        },
+    )
     parameters, result = reader.parameters(), reader.result()
     roles = Roles(parameters, result, plain.signature["sources"][function]["scratch"], wrt, out)
-    by_command = {command: [word for name, commands in DERIVATIVE_OPTIONS.items() if command in commands
-                            for word in _spell(name, options.get(name))] for command in DERIVATIVES}
-    return Function(Engine(program, plain, result, parameters, roles, by_command), functools.partial(
-        _load, files, function, wrt, out, sizes, scratch, types, flags, options))
+    by_command = {
+        command: [
+            word
+            for name, commands in DERIVATIVE_OPTIONS.items()
+            if command in commands
+            for word in _spell(name, options.get(name))
+        ]
+        for command in DERIVATIVES
+    }
+    return Function(
+        Engine(program, plain, result, parameters, roles, by_command),
+        functools.partial(_load, files, function, wrt, out, sizes, scratch, types, flags, options),
+    )

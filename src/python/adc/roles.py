@@ -19,8 +19,9 @@ class Selection:
 
     def __init__(self, nodes: Sequence[Node], leaves: Collection[Leaf]) -> None:
         self.nodes = [node for node in nodes if any(leaf in leaves for leaf in node.leaves())]
-        self.leaves = list(dict.fromkeys(
-            leaf for node in self.nodes for leaf in node.leaves() if leaf in leaves))
+        self.leaves = list(
+            dict.fromkeys(leaf for node in self.nodes for leaf in node.leaves() if leaf in leaves)
+        )
         self.routes = [leaf.route for leaf in self.leaves]
         self._is_one_leaf = len(self.nodes) == 1 and isinstance(self.nodes[0], Leaf)
 
@@ -34,8 +35,11 @@ class Selection:
         def tree(node: Node) -> Any:
             if not isinstance(node, Struct):
                 return by_route[node.route]
-            return {name: tree(member) for name, member in node.members.items()
-                    if any(leaf.route in by_route for leaf in member.leaves())}
+            return {
+                name: tree(member)
+                for name, member in node.members.items()
+                if any(leaf.route in by_route for leaf in member.leaves())
+            }
 
         trees = tuple(map(tree, self.nodes))
         return trees[0] if len(trees) == 1 else trees or None
@@ -55,8 +59,12 @@ class Selection:
         parts: Values = {}
         for item, node in zip(items, self.nodes):
             flatten(item, node, parts)
-        return [to_array(parts[leaf.route], leaf, f"the {what} of '{leaf.path}'")
-                if leaf.route in parts else None for leaf in self.leaves]
+        return [
+            to_array(parts[leaf.route], leaf, f"the {what} of '{leaf.path}'")
+            if leaf.route in parts
+            else None
+            for leaf in self.leaves
+        ]
 
 
 def as_result(value: Any) -> Any:
@@ -65,12 +73,21 @@ def as_result(value: Any) -> Any:
 
 
 class Roles:
-    def __init__(self, parameters: Sequence[Node], result: Node | None, scratch: Sequence[str],
-                 wrt: Sequence[str] | None, out: Sequence[str] | None) -> None:
+    def __init__(
+        self,
+        parameters: Sequence[Node],
+        result: Node | None,
+        scratch: Sequence[str],
+        wrt: Sequence[str] | None,
+        out: Sequence[str] | None,
+    ) -> None:
         self._nodes = {node.route: node for root in parameters for node in root.walk()}
         named_inputs = self._find("wrt", wrt or [])
         named_outputs = self._find("out", out or [])
-        self.scratch = set(_leaves(self._find("scratch", scratch))) - {*named_inputs, *named_outputs}
+        self.scratch = set(_leaves(self._find("scratch", scratch))) - {
+            *named_inputs,
+            *named_outputs,
+        }
         usable = [leaf for leaf in _leaves(parameters) if leaf not in self.scratch]
         floats = [leaf for leaf in usable if leaf.is_floating and leaf.is_used]
         returned = [result] if result else []
@@ -93,14 +110,24 @@ class Roles:
 
         # A member is left out only if it is named: a struct that is written is mostly read too.
         self.optional = self.scratch | {
-            leaf for leaf in self.outputs.leaves if leaf not in self.inputs.leaves
-            and (leaf in parameters or leaf in _leaves(named_outputs))}
-        self.returned = Selection([*returned, *self.outputs.nodes],
-                                  [*_leaves(returned), *self.outputs.leaves])
+            leaf
+            for leaf in self.outputs.leaves
+            if leaf not in self.inputs.leaves
+            and (leaf in parameters or leaf in _leaves(named_outputs))
+        }
+        self.returned = Selection(
+            [*returned, *self.outputs.nodes], [*_leaves(returned), *self.outputs.leaves]
+        )
         self.differentiated = self.returned.floating()
-        self._work = [leaf for leaf in floats if leaf.is_pointer and leaf.is_written
-                      and not leaf.is_trusted and not leaf.type["const"]
-                      and leaf not in self.inputs.leaves + self.outputs.leaves]
+        self._work = [
+            leaf
+            for leaf in floats
+            if leaf.is_pointer
+            and leaf.is_written
+            and not leaf.is_trusted
+            and not leaf.type["const"]
+            and leaf not in self.inputs.leaves + self.outputs.leaves
+        ]
 
     def _find(self, option: str, paths: Sequence[str]) -> list[Node]:
         for path in paths:
@@ -113,10 +140,17 @@ class Roles:
         """What tells adc the same. An array that is only written on the way is a work array."""
         if not self.inputs.leaves:
             raise Error("the function has no floating input")
-        lists = {"--wrt": self.inputs.leaves, "--scratch": self._work,
-                 "--out": [leaf for leaf in self.outputs.leaves if leaf.is_floating]}
-        return [word for option, leaves in lists.items() for leaf in leaves
-                for word in (option, leaf.path)]
+        lists = {
+            "--wrt": self.inputs.leaves,
+            "--scratch": self._work,
+            "--out": [leaf for leaf in self.outputs.leaves if leaf.is_floating],
+        }
+        return [
+            word
+            for option, leaves in lists.items()
+            for leaf in leaves
+            for word in (option, leaf.path)
+        ]
 
 
 def _leaves(nodes: Sequence[Node]) -> list[Leaf]:

@@ -22,19 +22,23 @@ def has_shortcut(arguments: Arguments) -> bool:
     """Sizes must not depend on what an array holds, as a second call could change that."""
     fixed = size_variables(arguments.leaves)
     return arguments.are_passed_as_they_are and all(
-        leaf.is_direct or (leaf.axes and leaf.route not in fixed) for leaf in arguments.leaves)
+        leaf.is_direct or (leaf.axes and leaf.route not in fixed) for leaf in arguments.leaves
+    )
 
 
 class Shortcut:
     """`values` are those of the first call. A *slot* is a position among the thunk's arguments."""
 
-    def __init__(self, routine: Routine, arguments: Arguments, inputs: Sequence[Leaf],
-                 values: Values) -> None:
+    def __init__(
+        self, routine: Routine, arguments: Arguments, inputs: Sequence[Leaf], values: Values
+    ) -> None:
         self._routine, self._names = routine, arguments.names
         slots = {key: slot for slot, key in enumerate(routine.parameters)}
         leaves = {leaf.route: leaf for leaf in arguments.leaves}
         fixed = size_variables(arguments.leaves)
-        self._slots = [None if key in self._names or key not in leaves else values[key] for key in slots]
+        self._slots = [
+            None if key in self._names or key not in leaves else values[key] for key in slots
+        ]
         self._arrays: list[tuple[int, int, Any, Any]] = []
         self._reals: list[tuple[int, int]] = []
         self._integers: list[tuple[int, int, range]] = []
@@ -49,20 +53,26 @@ class Shortcut:
                 self._reals.append(place)
             else:
                 self._integers.append((*place, integer_range(leaf)))
-        self._shadows = [(slots[f"shadow:{leaf.route}"], values[f"shadow:{leaf.route}"].shape, leaf.dtype)
-                         for leaf in inputs]
+        self._shadows = [
+            (slots[f"shadow:{leaf.route}"], values[f"shadow:{leaf.route}"].shape, leaf.dtype)
+            for leaf in inputs
+        ]
 
     def repeat(self, args: Sequence[Any], kwargs: Mapping[str, Any]) -> tuple[Any, Any] | None:
         """Gives None, and does nothing, unless the arguments fit."""
         if len(args) + len(kwargs) != len(self._names):
             return None
         if kwargs:
-            args = (*args, *map(kwargs.get, self._names[len(args):]))
+            args = (*args, *map(kwargs.get, self._names[len(args) :]))
         slots = self._slots.copy()
         for position, slot, dtype, shape in self._arrays:
             array = args[position]
-            if (type(array) is not ndarray or array.dtype is not dtype or array.shape != shape
-                    or array.flags.num & IS_CONTIGUOUS_AND_ALIGNED != IS_CONTIGUOUS_AND_ALIGNED):
+            if (
+                type(array) is not ndarray
+                or array.dtype is not dtype
+                or array.shape != shape
+                or array.flags.num & IS_CONTIGUOUS_AND_ALIGNED != IS_CONTIGUOUS_AND_ALIGNED
+            ):
                 return None
             slots[slot] = from_buffer(array)
         for position, slot in self._reals:

@@ -13,7 +13,9 @@ from .thunks import Json
 
 
 def size_variables(leaves: Sequence[Leaf]) -> set[str]:
-    return formulas.variables(["all", *(part for leaf in leaves for part in (*leaf.axes, leaf.count))])
+    return formulas.variables(
+        ["all", *(part for leaf in leaves for part in (*leaf.axes, leaf.count))]
+    )
 
 
 class Sizes:
@@ -22,8 +24,11 @@ class Sizes:
 
     def __init__(self, leaves: Sequence[Leaf], scratch: Collection[Leaf]) -> None:
         self._leaves = {leaf.route: leaf for leaf in leaves}
-        integers = {leaf.route: integer_range(leaf).stop for leaf in leaves
-                    if leaf.is_direct and not leaf.is_floating}
+        integers = {
+            leaf.route: integer_range(leaf).stop
+            for leaf in leaves
+            if leaf.is_direct and not leaf.is_floating
+        }
         self._plain: list[tuple[str, int, str, int]] = []  # Axes that are just an integer.
         self._lines: list[tuple[Leaf, int, str, int, int]] = []
         self._others: list[Leaf] = []  # Those that `infer` does not test in full.
@@ -50,7 +55,9 @@ class Sizes:
         for leaf, axis, name, slope, constant in self._lines:
             if leaf.route in values and name not in values:
                 array = values[leaf.route]
-                values[name] = ((array.size if leaf.is_flat else array.shape[axis]) - constant) // slope
+                values[name] = (
+                    (array.size if leaf.is_flat else array.shape[axis]) - constant
+                ) // slope
                 if values[name] not in integer_range(self._leaves[name]):
                     self._refuse_length(values, leaf, name, values[name])
 
@@ -59,11 +66,14 @@ class Sizes:
         if values[name] == length:
             reason = f"no {integer.type['c']} can hold {integer.path} = {length}"
         else:
-            sources = [self._leaves[route].path for route, axis, other, _ in self._plain
-                       if other == name and route in values
-                       and values[route].shape[axis] == values[name]]
+            sources = [
+                self._leaves[route].path
+                for route, axis, other, _ in self._plain
+                if other == name and route in values and values[route].shape[axis] == values[name]
+            ]
             reason = f"{integer.path} is {values[name]}" + (
-                f", as for '{sources[0]}'" if sources else "")
+                f", as for '{sources[0]}'" if sources else ""
+            )
         raise ValueError(f"'{leaf.path}' has the shape {shape}, but {reason}")
 
     def _length(self, leaf: Leaf, formula: Json, values: Values) -> int:
@@ -92,7 +102,11 @@ class Sizes:
                 if array.size != count:
                     raise ValueError(f"'{leaf.path}' has {array.size} elements, but needs {count}")
             if not leaf.is_flat:
-                shape = tuple(own if axis is None else self._length(leaf, axis, values)
-                              for own, axis in zip(array.shape, leaf.axes))
+                shape = tuple(
+                    own if axis is None else self._length(leaf, axis, values)
+                    for own, axis in zip(array.shape, leaf.axes)
+                )
                 if array.shape != shape:
-                    raise ValueError(f"'{leaf.path}' has the shape {array.shape}, but needs {shape}")
+                    raise ValueError(
+                        f"'{leaf.path}' has the shape {array.shape}, but needs {shape}"
+                    )

@@ -31,8 +31,9 @@ class Pattern:
             return ffi.cast(f"{type_} *", ffi.cast("char *", pointer) + offsets[name])[0]
 
         def indices(name: str, count: int) -> Any:
-            return numpy.frombuffer(memory_at(member(name, "int *"), count * ffi.sizeof("int"))[:],
-                                    numpy.intc)
+            return numpy.frombuffer(
+                memory_at(member(name, "int *"), count * ffi.sizeof("int"))[:], numpy.intc
+            )
 
         self.shape = member("rows", "int"), member("columns", "int")
         self.indices = indices("column" if layout == "csr" else "row", member("nonzeros", "int"))
@@ -40,8 +41,14 @@ class Pattern:
 
 
 class SparseMatrix:
-    def __init__(self, library: Library, layout: str, is_triangle: bool, result: Node | None,
-                 arguments: Arguments) -> None:
+    def __init__(
+        self,
+        library: Library,
+        layout: str,
+        is_triangle: bool,
+        result: Node | None,
+        arguments: Arguments,
+    ) -> None:
         self._library, self._layout, self._is_triangle = library, layout, is_triangle
         self._arguments = arguments
         self._caller = Caller(library.routines[1], result, arguments)

@@ -11,7 +11,9 @@ from .layout import Leaf, Struct
 from .library import Values, address_of
 
 
-def _fill(block: Array, struct: Struct, values: Values, prefix: str, outer: tuple[int, ...]) -> None:
+def _fill(
+    block: Array, struct: Struct, values: Values, prefix: str, outer: tuple[int, ...]
+) -> None:
     for member in struct.members.values():
         key = prefix + member.route
         if isinstance(member, Struct) and member.is_pointer and key not in values:
@@ -22,9 +24,12 @@ def _fill(block: Array, struct: Struct, values: Values, prefix: str, outer: tupl
         elif isinstance(member, Struct):
             _fill(block, member, values, prefix, outer)
         elif isinstance(member, Leaf):
-            shape = (*outer, *member.axes[len(outer):])
-            view = (numpy.ndarray(shape, member.dtype, block, member.offset, member.strides)
-                    if block.size else numpy.zeros(shape, member.dtype))
+            shape = (*outer, *member.axes[len(outer) :])
+            view = (
+                numpy.ndarray(shape, member.dtype, block, member.offset, member.strides)
+                if block.size
+                else numpy.zeros(shape, member.dtype)
+            )
             view[...] = values.get(key, 0)
             values[key] = view
 
@@ -41,5 +46,5 @@ def pack(struct: Struct, values: Values, prefix: str = "") -> None:
     size, alignment = math.prod(outer) * struct.record["bytes"], struct.record["alignment"]
     memory = numpy.zeros(size + alignment, numpy.uint8)
     start = -address_of(memory) % alignment
-    values[prefix + struct.route] = block = memory[start:start + size]
+    values[prefix + struct.route] = block = memory[start : start + size]
     _fill(block, struct, values, prefix, outer)

@@ -41,11 +41,14 @@ NUMBERS = {"int": "long long", "uint": "unsigned long long", "bool": "long long"
 def is_direct(type_: Json) -> bool:
     """Whether it is a number that a Python int or float stands for."""
     return type_["kind"] in NUMBERS and type_["bytes"] in (
-        (4, 8) if type_["kind"] == "float" else (1, 2, 4, 8))
+        (4, 8) if type_["kind"] == "float" else (1, 2, 4, 8)
+    )
 
 
 def has_result_buffer(function: Json) -> bool:
-    return function["result"]["kind"] not in ("void", "pointer") and not is_direct(function["result"])
+    return function["result"]["kind"] not in ("void", "pointer") and not is_direct(
+        function["result"]
+    )
 
 
 def _carrier(type_: Json) -> str:
@@ -66,8 +69,10 @@ def _statement(function: Json) -> str:
         arguments.append(member if is_itself else f"*({type_['c']} *){member}")
     call = f"{function['name']}({', '.join(arguments)})"
     if has_result_buffer(function):
-        return (f"__auto_type adc_value = {call}; "
-                f"__builtin_memcpy(adc_frame->adc_{len(arguments)}, &adc_value, sizeof adc_value)")
+        return (
+            f"__auto_type adc_value = {call}; "
+            f"__builtin_memcpy(adc_frame->adc_{len(arguments)}, &adc_value, sizeof adc_value)"
+        )
     if function["result"]["kind"] == "void":
         return f"(void)adc_frame; {call}"
     return f"adc_frame->adc_result = ({_carrier(function['result'])}){call}"
@@ -77,10 +82,13 @@ def _thunk(function: Json) -> str:
     result, types = prototype(function)
     parameters = [f"{type_} adc_{number}" for number, type_ in enumerate(types)]
     return THUNK.format(
-        name=function["name"], result=result, statement=_statement(function),
+        name=function["name"],
+        result=result,
+        statement=_statement(function),
         members=" ".join(f"{member};" for member in [*parameters, f"{result} adc_result"]),
         parameters=", ".join(parameters) or "void",
-        values=", ".join([*(f"adc_{number}" for number in range(len(types))), "0"]))
+        values=", ".join([*(f"adc_{number}" for number in range(len(types))), "0"]),
+    )
 
 
 def source(functions: Sequence[Json]) -> str:

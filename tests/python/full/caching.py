@@ -15,17 +15,22 @@ FOLDER = "a b $c #d; 'e'"
 class Caching(LoadedTest):
     def setUp(self):
         super().setUp()
-        self.source = self.write(f"{FOLDER}/f.c", '#include "k.h"\ndouble f(double x) { return K * x; }')
+        self.source = self.write(
+            f"{FOLDER}/f.c", '#include "k.h"\ndouble f(double x) { return K * x; }'
+        )
         self.write(f"{FOLDER}/k.h", "#ifndef K\n#define K 2\n#endif\n")
         self.use_compiler("")
 
     def use_compiler(self, flags):
         log = shlex.quote(str(self.folder / "log"))
-        script = self.write("my cc", f'#!/bin/sh\necho >>{log}\nexec {tools.GCC} "$@" -O0 {flags}\n')
+        script = self.write(
+            "my cc", f'#!/bin/sh\necho >>{log}\nexec {tools.GCC} "$@" -O0 {flags}\n'
+        )
         script.chmod(0o755)
         self.write("log", "")
-        patch = unittest.mock.patch.dict(os.environ, CC=shlex.quote(str(script)),
-                                         ADC_CACHE=str(self.folder / FOLDER / "cache"))
+        patch = unittest.mock.patch.dict(
+            os.environ, CC=shlex.quote(str(script)), ADC_CACHE=str(self.folder / FOLDER / "cache")
+        )
         patch.start()
         self.addCleanup(patch.stop)
 
@@ -37,17 +42,23 @@ class Caching(LoadedTest):
         self.write(f"{FOLDER}/k.h", "#ifndef K\n#define K 3\n#endif\n")
         self.assertEqual((adc.load(self.source, "f")(1), first(1)), (3, 2))
         self.raises(adc.Error, "changed since adc.load", first.grad, 1)
-        self.assertEqual(adc.load(self.source, "f", flags=["-DK=sizeof \"$(a) b\""])(1), 7)
+        self.assertEqual(adc.load(self.source, "f", flags=['-DK=sizeof "$(a) b"'])(1), 7)
         self.use_compiler("-no-such-option")
         self.raises(adc.Error, "no-such-option", adc.load, self.source, "f")
         os.environ["CC"] = "no-such-compiler"
         self.raises(adc.Error, "no C compiler named", adc.load, self.source, "f")
 
     def test_an_object_and_several_files(self):
-        files = [self.write("f.c", "int k(void); double g(double);"
-                                   "double f(double x) { return k() * g(x); }"),
-                 self.write("g.c", "int absent(void); double g(double x) { return x * x; }"
-                                   "int main(void) { return absent(); }")]
+        files = [
+            self.write(
+                "f.c", "int k(void); double g(double);double f(double x) { return k() * g(x); }"
+            ),
+            self.write(
+                "g.c",
+                "int absent(void); double g(double x) { return x * x; }"
+                "int main(void) { return absent(); }",
+            ),
+        ]
         self.raises(adc.Error, "undefined.*k", adc.load, files, "f")
         for k in 2, 3:
             self.write("k.c", f"int k(void) {{ return {k}; }}")
@@ -55,9 +66,13 @@ class Caching(LoadedTest):
             self.assertEqual(adc.load(files, "f", flags=[self.folder / "k.o"])(5), 25 * k)
 
     def test_processes_at_once(self):
-        script = ("import adc, pickle, sys\n"
-                  "assert pickle.loads(pickle.dumps(adc.load(sys.argv[1], 'f')))(4) == 8")
-        processes = [subprocess.Popen([sys.executable, "-c", script, self.source]) for _ in range(3)]
+        script = (
+            "import adc, pickle, sys\n"
+            "assert pickle.loads(pickle.dumps(adc.load(sys.argv[1], 'f')))(4) == 8"
+        )
+        processes = [
+            subprocess.Popen([sys.executable, "-c", script, self.source]) for _ in range(3)
+        ]
         self.assertEqual([process.wait() for process in processes], [0] * 3)
         self.assertFalse(list(self.folder.rglob("draft-*")))
 
@@ -66,6 +81,8 @@ class Caching(LoadedTest):
             double noise(double x) { return 100 * x; }
             double f(double x) { return ++count * x + noise(x); }"""
         self.raises(adc.Error, "--embed", self.load, source, "f")
-        self.assertEqual(self.load(source, "f", embed=True, const=["noise"]).value_and_grad(2), (202, 1))
+        self.assertEqual(
+            self.load(source, "f", embed=True, const=["noise"]).value_and_grad(2), (202, 1)
+        )
         with self.assertWarnsRegex(adc.BuildWarning, "remark"):
             self.load("double f(double x) { return x * x; }", "f", explain=True).grad(1)

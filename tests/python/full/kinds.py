@@ -51,8 +51,11 @@ class Arrays(LoadedTest):
         shift(u, u)
         self.close(u, [1, 2, 4])
         self.raises(ValueError, "the outputs 'y' and 'z' overlap", shift, [1, 2, 3], u, u[::-1])
-        where = self.load("double where(int n, double *u) { return (long)u + 0 * u[n - 1]; }",
-                          "where", sizes={"u": "n"})
+        where = self.load(
+            "double where(int n, double *u) { return (long)u + 0 * u[n - 1]; }",
+            "where",
+            sizes={"u": "n"},
+        )
         self.assertEqual(where(u), u.ctypes.data)
 
     def test_several_axes(self):
@@ -61,14 +64,37 @@ class Arrays(LoadedTest):
                     const float *points, const int *start, const float *values, float y[][DIM]) {
                 for (int i = 0; i < m; i++) y[i][2] = a[i][n - 1] * b[k * n - 1];
                 return points[DIM * count - 1] * values[start[m] - 1]; }"""
-        f = self.load(source, "f", wrt=["a", "points"], out="y", sizes={
-            "b": ("k", "n"), "points": "DIM * count", "start": "m + 1", "values": "start[m]", "y": "m"})
+        f = self.load(
+            source,
+            "f",
+            wrt=["a", "points"],
+            out="y",
+            sizes={
+                "b": ("k", "n"),
+                "points": "DIM * count",
+                "start": "m + 1",
+                "values": "start[m]",
+                "y": "m",
+            },
+        )
         a, b, points = numpy.arange(8).reshape(4, 2).T, numpy.full((5, 4), 2), numpy.ones((7, 3))
-        (value, y), (d_a, d_points) = f.vjp(a, b, points, [0, 1, 2], [5, 6],
-                                            cotangent=(1, numpy.ones((2, 3))))
+        (value, y), (d_a, d_points) = f.vjp(
+            a, b, points, [0, 1, 2], [5, 6], cotangent=(1, numpy.ones((2, 3)))
+        )
         self.assertEqual((value, y.dtype, y.tolist()), (6, "f4", [[0, 0, 12], [0, 0, 14]]))
-        self.assertEqual((d_a.tolist(), d_points.shape, d_points[6, 2]), ([[0, 0, 0, 2]] * 2, (7, 3), 6))
-        self.raises(ValueError, r"'b' has the shape \(4, 5\), but n is 4", f, a, b.T, points, [0, 1, 2], [5, 6])
+        self.assertEqual(
+            (d_a.tolist(), d_points.shape, d_points[6, 2]), ([[0, 0, 0, 2]] * 2, (7, 3), 6)
+        )
+        self.raises(
+            ValueError,
+            r"'b' has the shape \(4, 5\), but n is 4",
+            f,
+            a,
+            b.T,
+            points,
+            [0, 1, 2],
+            [5, 6],
+        )
         self.raises(ValueError, "'points' has 4 elements", f, a, b, [1] * 4, [0, 1, 2], [5, 6])
         self.raises(ValueError, r"'values'.* needs \(3,\)", f, a, b, points, [0, 1, 3], [5, 6])
         self.raises(ValueError, r"'start'.* needs \(3,\)", f, a, b, points, [0, 1], [5, 6])
@@ -89,7 +115,9 @@ class Arrays(LoadedTest):
         source = """static int count(int n) { int k = 0; while (n > 1) n /= 3, k++; return k; }
             double f(int n, const double *x, const double *w) { return x[count(n)] * (w ? *w : 1); }"""
         self.raises(adc.Error, "the size of 'x' is not known", self.load, source, "f")
-        self.raises(adc.Error, "'x' cannot be worked out", self.load, source, "f", sizes={"x": "count(n)"})
+        self.raises(
+            adc.Error, "'x' cannot be worked out", self.load, source, "f", sizes={"x": "count(n)"}
+        )
         f = self.load(source, "f", wrt="x", sizes={"x": None, "w": None})
         self.close(f.grad(3, [1, 2], None), [0, 1])
 
@@ -131,8 +159,13 @@ class Structs(LoadedTest):
         box = {"tag": 2, "scale": 0.5, "corners": [{"x": 1, "y": 2}, {"x": 3, "y": 4}], "k": [5, 6]}
         value, (d_box, d_shift) = middle.vjp(box, {"x": 1, "y": 0}, cotangent={"x": 1, "y": 10})
         self.assertEqual((value, d_shift, d_box["scale"]), ({"x": 3, "y": 48}, {"x": 1, "y": 0}, 4))
-        self.close([d_box["corners"]["x"], d_box["corners"]["y"], d_box["k"]], [[0.5, 0.5], [0, 120], [0, 80]])
-        self.assertEqual(middle.jvp(box, value, tangent=({"k": [0, 1]}, {"x": 3}))[1], {"x": 3, "y": 8})
+        self.close(
+            [d_box["corners"]["x"], d_box["corners"]["y"], d_box["k"]],
+            [[0.5, 0.5], [0, 120], [0, 80]],
+        )
+        self.assertEqual(
+            middle.jvp(box, value, tangent=({"k": [0, 1]}, {"x": 3}))[1], {"x": 3, "y": 8}
+        )
 
     def test_an_array_of_structs(self):
         source = """typedef struct { int id; double mass, at[2], force; } Body;
@@ -142,12 +175,22 @@ class Structs(LoadedTest):
                     sum += bodies[i].force = bodies[i].id * bodies[i].mass * bodies[i].at[1];
                 return sum; }"""
         self.raises(adc.Error, "size of 'bodies' is not known", self.load, source, "energy")
-        energy = self.load(source, "energy", wrt=["bodies[].mass", "bodies[].at"],
-                           out="bodies[].force", sizes={"bodies": "n"})
-        table = numpy.array([(1, 2, [3, 4], 0), (2, 5, [6, 7], 0)],
-                            [("id", int), ("mass", float), ("at", float, 2), ("force", float)])
-        for bodies in (table, {name: table[name] for name in ("id", "mass", "at")},
-                       [{"id": 1, "mass": 2, "at": [3, 4]}, {"id": 2, "mass": 5, "at": [6, 7]}]):
+        energy = self.load(
+            source,
+            "energy",
+            wrt=["bodies[].mass", "bodies[].at"],
+            out="bodies[].force",
+            sizes={"bodies": "n"},
+        )
+        table = numpy.array(
+            [(1, 2, [3, 4], 0), (2, 5, [6, 7], 0)],
+            [("id", int), ("mass", float), ("at", float, 2), ("force", float)],
+        )
+        for bodies in (
+            table,
+            {name: table[name] for name in ("id", "mass", "at")},
+            [{"id": 1, "mass": 2, "at": [3, 4]}, {"id": 2, "mass": 5, "at": [6, 7]}],
+        ):
             value, (d_mass, d_at) = energy.value_and_grad(bodies)
             self.assertEqual((value, list(d_mass), d_at.tolist()), (78, [4, 14], [[0, 2], [0, 10]]))
         self.assertEqual(list(table["force"]), [8, 70])
@@ -158,8 +201,13 @@ class Structs(LoadedTest):
             void rhs(const double *y, double *ydot, void *data) {
                 Model *model = data;
                 for (int i = 0; i < model->n; i++) ydot[i] = model->rate * y[i] * y[i]; }"""
-        rhs = self.load(source, "rhs", wrt=["y", "data->rate"], types={"data": "Model"},
-                        sizes={"y": "data->n", "ydot": "data->n"})
+        rhs = self.load(
+            source,
+            "rhs",
+            wrt=["y", "data->rate"],
+            types={"data": "Model"},
+            sizes={"y": "data->n", "ydot": "data->n"},
+        )
         self.close(rhs.jacobian([1, 2], data={"rate": 3}), [[6, 0, 1], [0, 12, 4]])
         scaled = self.load("double f(double x, void *p) { return x * *(int *)p; }", "f")
         self.raises(TypeError, "'p' takes a pointer of cffi.*types=", scaled, 2, {})
@@ -176,9 +224,26 @@ class Structs(LoadedTest):
             self.close(heat.hessian(u=u, **fixed, cotangent=weights), expected)
 
     def test_names_that_mean_nothing(self):
-        self.raises(adc.Error, "wrt: 'rod->kapa' is no parameter or member.*rod->kappa",
-                    self.load, ROD, "heat", wrt="rod->kapa", **ROD_OPTIONS)
-        self.raises(adc.Error, "'order' holds no floating", self.load, ROD, "heat", wrt="order", **ROD_OPTIONS)
-        self.raises(adc.Error, "out: 'u' is no array", self.load, ROD, "heat", **{**ROD_OPTIONS, "out": "u"})
+        self.raises(
+            adc.Error,
+            "wrt: 'rod->kapa' is no parameter or member.*rod->kappa",
+            self.load,
+            ROD,
+            "heat",
+            wrt="rod->kapa",
+            **ROD_OPTIONS,
+        )
+        self.raises(
+            adc.Error,
+            "'order' holds no floating",
+            self.load,
+            ROD,
+            "heat",
+            wrt="order",
+            **ROD_OPTIONS,
+        )
+        self.raises(
+            adc.Error, "out: 'u' is no array", self.load, ROD, "heat", **{**ROD_OPTIONS, "out": "u"}
+        )
         self.raises(TypeError, "no option 'wtr'", self.load, ROD, "heat", wtr="u")
         self.raises(TypeError, "'sizes' takes a dict", self.load, ROD, "heat", sizes=["u"])

@@ -20,7 +20,9 @@ class Jax(LoadedTest):
         self.close(jax.grad(lambda a: valley([a, 2 * a], steep=1))(1.0), 0)
         self.raises(adc.Error, "by 'steep'.*wrt", jax.grad(valley, 1), points[0], 100.0)
         self.raises(adc.Error, "steep > 0", valley, points[0], -1)
-        self.raises(Exception, "steep > 0", lambda: jax.jit(valley)(points[0], -1).block_until_ready())
+        self.raises(
+            Exception, "steep > 0", lambda: jax.jit(valley)(points[0], -1).block_until_ready()
+        )
         self.raises(ValueError, "'x' takes an array with 1 axis", jax.jit(valley), points, 1)
         with jax.enable_x64(False):
             self.close(jax.jit(jax.grad(valley))(points[0], 100), gradients[0], 1e-4)

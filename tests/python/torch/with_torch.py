@@ -17,8 +17,10 @@ class Torch(LoadedTest):
         points = numpy.linspace(-1, 1, 12).reshape(3, 4)
         gradients = torch.vmap(torch.func.grad(valley), (0, None))(torch.tensor(points), 100)
         self.close(gradients.numpy(), list(map(scipy.optimize.rosen_der, points)))
-        self.close(torch.func.hessian(valley)(torch.tensor(points[0]), 100).numpy(),
-                   scipy.optimize.rosen_hess(points[0]))
+        self.close(
+            torch.func.hessian(valley)(torch.tensor(points[0]), 100).numpy(),
+            scipy.optimize.rosen_hess(points[0]),
+        )
         single = torch.tensor(points[0], dtype=torch.float32, requires_grad=True)
         valley(single, steep=torch.tensor(100.0)).backward()
         self.close(single.grad.numpy(), gradients[0].numpy(), 1e-4)
