@@ -52,6 +52,7 @@ typedef struct {
 
 typedef struct {
     void (*body)(void *frame);
+    void (*clean_up)(void *frame); // After a failure, frees what may own some of the blocks.
     void *frame;
     char *message;
     CallStatus status;
@@ -169,6 +170,8 @@ static void run(GuardedCall *call) {
     current = call;
     if (setjmp(call->on_failure) == 0)
         call->body(call->frame);
+    else if (call->clean_up)
+        call->clean_up(call->frame);
     current = NULL;
     for (size_t i = 0; call->status == CALL_FAILED && i < call->blocks.capacity; i++)
         __real_free(call->blocks.slots[i]);
@@ -241,8 +244,8 @@ static CallStatus carry_out(GuardedCall *call) {
 static void abandon_if_in_region(const char *message) { (void)message; }
 #endif
 
-void adc_guard(void (*body)(void *frame), void *frame) {
-    GuardedCall call = {body, frame, .message = last_message};
+void adc_guard(void (*body)(void *frame), void (*clean_up)(void *frame), void *frame) {
+    GuardedCall call = {body, clean_up, frame, .message = last_message};
     CallStatus status = carry_out(&call);
     errno = (int)status;
 }

@@ -23,7 +23,8 @@ class Pattern:
         make, _, release = library.routines
         pointer = make(values)
         self.memory = memory_at(pointer)
-        weakref.finalize(self, release, {"pattern:": self.memory}).atexit = False
+        self.finalizer = weakref.finalize(self, release, {"pattern:": self.memory})
+        self.finalizer.atexit = False
         record = library.signature["structs"][make.description["result"]["element"]["struct"]]
         offsets = {member["name"]: member["offset"] for member in record["members"]}
 
@@ -68,7 +69,11 @@ class SparseMatrix:
     def _fill(self, pattern: Pattern, given: Values, values: Values, seeds: Seeds) -> Any:
         values["pattern:"] = pattern.memory
         values["matrix:"] = entries = numpy.zeros(pattern.indices.size, self._caller.matrix_dtype())
-        self._caller.call(given, values, seeds)
+        try:
+            self._caller.call(given, values, seeds)
+        except Error:
+            pattern.finalizer.detach()  # The thunk has freed it.
+            raise
         self._spare_patterns.append(pattern)
         form = scipy.sparse.csr_array if self._layout == "csr" else scipy.sparse.csc_array
         matrix = form((entries, pattern.indices.copy(), pattern.starts.copy()), pattern.shape)

@@ -15,7 +15,7 @@ PROLOGUE = """\
 _Noreturn void adc_guard_fail(const char *message);
 void *adc_guard_malloc(__SIZE_TYPE__ size);
 void adc_guard_free(void *block);
-void adc_guard(void (*body)(void *), void *frame);
+void adc_guard(void (*body)(void *), void (*clean_up)(void *), void *frame);
 #define ADC_FAIL(message) adc_guard_fail(message)
 #define ADC_MALLOC adc_guard_malloc
 #define ADC_FREE adc_guard_free
@@ -28,10 +28,18 @@ static void adc_body_{name}(void *adc_memory) {{
     struct adc_frame_{name} *adc_frame = adc_memory;
     {statement};
 }}
-__attribute__((visibility("default"))) {result} adc_thunk_{name}({parameters}) {{
+{clean_up}__attribute__((visibility("default"))) {result} adc_thunk_{name}({parameters}) {{
     struct adc_frame_{name} adc_frame = {{{values}}};
-    adc_guard(adc_body_{name}, &adc_frame);
+    adc_guard(adc_body_{name}, {clean_up_name}, &adc_frame);
     return adc_frame.adc_result;
+}}
+"""
+
+# The values call of a sparse matrix may add blocks to its pattern. A failure frees those, and so it
+# has to free the whole pattern.
+CLEAN_UP = """\
+static void adc_drop_pattern(void *adc_memory) {{
+    {release}(((struct adc_frame_{name} *)adc_memory)->adc_{number});
 }}
 """
 
@@ -78,12 +86,23 @@ def _statement(function: Json) -> str:
     return f"adc_frame->adc_result = ({_carrier(function['result'])}){call}"
 
 
-def _thunk(function: Json) -> str:
+def _clean_up(function: Json, release: Json) -> str:
+    roles = [parameter["role"] for parameter in function["parameters"]]
+    if not {"pattern", "matrix"} <= set(roles):
+        return ""
+    return CLEAN_UP.format(
+        release=release["name"], name=function["name"], number=roles.index("pattern")
+    )
+
+
+def _thunk(function: Json, clean_up: str) -> str:
     result, types = prototype(function)
     parameters = [f"{type_} adc_{number}" for number, type_ in enumerate(types)]
     return THUNK.format(
         name=function["name"],
         result=result,
+        clean_up=clean_up,
+        clean_up_name="adc_drop_pattern" if clean_up else "0",
         statement=_statement(function),
         members=" ".join(f"{member};" for member in [*parameters, f"{result} adc_result"]),
         parameters=", ".join(parameters) or "void",
@@ -92,4 +111,4 @@ def _thunk(function: Json) -> str:
 
 
 def source(functions: Sequence[Json]) -> str:
-    return PROLOGUE + "".join(map(_thunk, functions))
+    return PROLOGUE + "".join(_thunk(one, _clean_up(one, functions[-1])) for one in functions)

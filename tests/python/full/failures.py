@@ -65,6 +65,21 @@ class Failures(LoadedTest):
         self.raises(adc.Error, "model.c:7: ", f.value_and_grad, 2, unknown)
         self.assertEqual(f.value_and_grad(2, None), (6, 3))
 
+    def test_sparse_patterns_that_go_out_of_date(self):
+        source = """#include <assert.h>
+            void f(int n, const double *x, const int *at, double *y) {
+                for (int i = 0; i < n; i++) { assert(at[i] >= 0); y[i] = x[at[i]] * x[i]; } }"""
+        f = self.load(source, "f", sizes=dict.fromkeys(["x", "at", "y"], "n"))
+        x, table = numpy.ones(2000), numpy.arange(2000)
+        f.jacobian(x, table, sparse=True)
+        before = bytes_in_use()
+        for shift in range(1, 20):
+            for _ in range(2):  # With a pattern, and then while one is being made.
+                self.raises(adc.Error, "at.i. >= 0", f.jacobian, x, table - 1, sparse=True)
+            for other in shift, shift + 100:
+                self.assertEqual(f.jacobian(x, numpy.roll(table, other), sparse=True)[other, 0], 1)
+        self.assertLess(bytes_in_use() - before, 300_000)
+
     def test_within_a_parallel_region(self):
         source = """#include <assert.h>
             double f(int n, const double *x) {
