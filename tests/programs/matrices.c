@@ -5,6 +5,7 @@
 // adc: jacobian matrices.c -f advance --wrt state,drag --out state --size state[2] -o advance.c
 // adc: hessian matrices.c -f bowl --size x[n] -o bowl.c --header bowl.h
 // adc: hessian matrices.c -f swing --strong-zero -o swing.c
+// adc: hessian matrices.c -f binned --size x[n] --width 1 -o binned.c
 #include "check.h"
 
 #include <stddef.h>
@@ -35,6 +36,18 @@ double bowl(int n, const double *x) {
 // At 0 and 1, each first derivative is exactly zero.
 double swing(double angle, float fitted) { return sin(angle) * sin(angle) + pow(fitted - 1.0, 2); }
 
+// Nothing overwrites the bins, so their adjoints are not zero when a pass ends.
+double binned(int n, const double *x) {
+    double *bins = calloc(n, sizeof *bins), sum = 0;
+    for (int i = 0; i < n; i++)
+        bins[i / 2] += x[i];
+    for (int i = 0; i < n; i++)
+        sum += bins[i] * bins[i];
+    free(bins);
+    return sum;
+}
+
+double binned_hessian(int n, const double *x, double *gradient, double *hessian);
 double chain_jacobian(double k, int n, const double *x, int m, double *y, double *jacobian);
 double fixed(double k, int n, const double *x, int m, double *y, double *jacobian);
 double by_columns(double k, int n, const double *x, int m, double *y, double *jacobian,
@@ -97,5 +110,10 @@ int main(void) {
     CHECK(state[0] == 7 && state[1] == 3 && step[0] == 1 && step[1] == 1 && step[2] == 0);
     CHECK(step[3] == 0 && step[4] == 0.5 && step[5] == 6);
     check_hessians();
+
+    double gradient[4], curvature[4 * 4];
+    binned_hessian(4, x, gradient, curvature);
+    for (int i = 0; i < 4 * 4; i++)
+        CHECK_EQUAL(curvature[i], i / 8 == i % 4 / 2 ? 2 : 0);
     return 0;
 }

@@ -50,6 +50,7 @@ static Function *build_gradient(Logic *logic, const Derivative *derivative) {
     Function *built = draft_finish(&draft, derivative->name, LINKAGE_INTERNAL, result);
     require_no_exchange(module, built);
     simplify_function(module, built, logic->level);
+    spell_out_zeroing(module, built);
     built->comment = format(module->context, "Does what %s does, and gives its gradient.",
                             derivative->function->name);
     return built;

@@ -136,7 +136,24 @@ static Function *build_release(Splitter *splitter) {
                         NULL);
 }
 
+void spell_out_zeroing(Module *module, Function *entry) {
+    FunctionList functions = reachable_functions(module, entry);
+    FOR_EACH (Function *const, function, functions) {
+        OpList takes = (*function)->body
+                           ? region_ops_with(module->context, (*function)->body, OP_TAPE_TAKE)
+                           : (OpList){0};
+        FOR_EACH (Op *const, take, takes) {
+            if (!((*take)->flags & OP_ZEROED))
+                continue;
+            (*take)->flags &= ~(unsigned)OP_ZEROED;
+            Builder b = builder_after(module, *take);
+            ir_fill_zero(&b, op_result(*take), allocation_bytes(&b, *take));
+        }
+    }
+}
+
 Wrapper split_wrapper_new(Logic *logic, const Derivative *derivative) {
+    spell_out_zeroing(logic->module, derivative->function);
     TypeTable *types = logic->module->types;
     Derivative own = *derivative;
     own.tape = type_pointer(

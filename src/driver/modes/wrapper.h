@@ -57,6 +57,11 @@ Function *build_combined_in(Wrapper wrapper);
 Split build_split_in(Wrapper wrapper);
 Wrapper split_wrapper_new(Logic *logic, const Derivative *derivative); // With its handle's type.
 
+// Turns each zeroed take from a tape into a take and a fill, in all that the entry reaches. A
+// second pass that runs again then clears that memory's shadow, in place of using what the last run
+// left. It has to come before the entry is first analysed.
+void spell_out_zeroing(Module *module, Function *entry);
+
 // What a size comes to. `arguments` has a value for each parameter.
 Value *length_of(Builder *b, const Derivative *derivative, const Function *length,
                  ValueList arguments);
