@@ -87,6 +87,8 @@ add_test(NAME random/layouts COMMAND ${layouts} --jobs 1)
 
 set(products ${python} ${harness}/products.py --adc $<TARGET_FILE:adc>)
 add_test(NAME random/products COMMAND ${products})
+add_test(NAME random/patterns CONFIGURATIONS Full
+         COMMAND ${python} ${harness}/patterns.py --checked --count 4 --adc $<TARGET_FILE:adc>)
 add_test(NAME random/contraction COMMAND ${boundaries})
 add_test(NAME random/fast_math COMMAND ${boundaries} --first 40 "--cflags=-O3 -march=native -ffast-math")
 

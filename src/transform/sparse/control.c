@@ -126,6 +126,9 @@ static void walk_arms(const PatternWalk *walk, Builder *b, const Op *op, Value *
     const Op *branch = ir_if(b, condition);
     for (int i = 0; i < 2; i++) {
         Builder arm = builder_within(b, branch->regions[i]);
+        if (walk->course == COURSE_TAKEN && region_ends_program(op->regions[i]))
+            ir_fail(&arm, "the function stops the program here, so it has no pattern",
+                    "pass arguments that it accepts");
         walk_and_send(walk, &arm, op->regions[i], crossings, false);
     }
     receive_results(walk, b, op, crossings);

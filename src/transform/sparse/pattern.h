@@ -1,7 +1,7 @@
 // pattern.h: the transform that finds which entries of a Jacobian or a Hessian may be nonzero.
 //
 // It is forward mode with sets of inputs in place of tangents. A set is a node of a graph that
-// grows at run time, so a union takes constant time; runtime/helpers/pattern.c works out the
+// grows at run time, so a union takes constant time; runtime/helpers/entries.c works out the
 // entries from the finished graph. A shadow's cell holds a node's *handle*, which is a float that
 // is only ever moved, and is zero for the empty set.
 //

@@ -2,28 +2,17 @@
 //
 // For a Hessian, an op that is not linear also leaves a node that says which of its operands' sets
 // meet in second derivatives. That counts only if an output turns out to depend on the node.
-#include "analysis/calls/model.h"
-#include "transform/derive/cells.h"
-#include "transform/sparse/rule_arrays.h"
-#include "transform/sparse/walk.h"
-
-// The second derivatives of an op by its two sides. runtime/helpers/pattern.c reads these bits.
-typedef enum {
-    CURVED_NOWHERE = 0,
-    CURVED_IN_FIRST = 1,
-    CURVED_IN_SECOND = 2,
-    CURVED_ACROSS = 4,
-} Curvature;
+#include "transform/sparse/sets.h"
 
 static bool is_empty(const Value *set) { return !set || ir_is_constant(set); }
 
-static Value *as_handle(Builder *b, Value *set) {
+Value *as_handle(Builder *b, Value *set) {
     const Type *type = ir_type(b, TYPE_FLOAT);
     return set ? ir_convert(b, set, type) : ir_zero(b->module, type);
 }
 
-static Value *combine(const PatternWalk *walk, Builder *b, Value *first, Value *second,
-                      unsigned curvature) {
+Value *combine_sets(const PatternWalk *walk, Builder *b, Value *first, Value *second,
+                    unsigned curvature) {
     if (is_empty(first))
         curvature &= CURVED_IN_SECOND;
     if (is_empty(second))
@@ -38,7 +27,7 @@ static Value *combine(const PatternWalk *walk, Builder *b, Value *first, Value *
 }
 
 Value *join_sets(const PatternWalk *walk, Builder *b, Value *first, Value *second) {
-    Value *joined = combine(walk, b, first, second, CURVED_NOWHERE);
+    Value *joined = combine_sets(walk, b, first, second, CURVED_NOWHERE);
     return joined ? ir_convert(b, joined, (first ? first : second)->type) : NULL;
 }
 
@@ -46,7 +35,7 @@ Value *set_where(Builder *b, Value *condition, Value *set) {
     return is_empty(set) ? set : ir_select(b, condition, set, ir_zero(b->module, set->type));
 }
 
-static void give_set(const PatternWalk *walk, Builder *b, const Value *result, Value *set) {
+void give_set(const PatternWalk *walk, Builder *b, const Value *result, Value *set) {
     if (is_float(result->type))
         set_tangent(walk->sweep, result, set ? ir_convert(b, set, result->type) : NULL);
 }
@@ -84,14 +73,12 @@ static bool is_linear(const Op *op) {
     }
 }
 
-// The union over `count` operands from `first` on.
-static Value *set_of_operands(const PatternWalk *walk, Builder *b, const Op *op, int first,
-                              int count) {
+Value *set_of_operands(const PatternWalk *walk, Builder *b, const Op *op, int first, int count) {
     Value *set = NULL;
     for (int i = first; i < first + count; i++)
         if (is_float(op_operand(op, i)->type) && (op->code == OP_CALL || has_partial(op, i)))
-            set = combine(walk, b, set, tangent_or_null(walk->sweep, op_operand(op, i)),
-                          CURVED_NOWHERE);
+            set = combine_sets(walk, b, set, tangent_or_null(walk->sweep, op_operand(op, i)),
+                               CURVED_NOWHERE);
     return set;
 }
 
@@ -115,7 +102,7 @@ static Value *set_of_product(const PatternWalk *walk, Builder *b, const Op *op, 
         first = unless_zero(walk, b, op_operand(op, 1), first);
         second = unless_zero(walk, b, op_operand(op, 0), second);
     }
-    return combine(walk, b, first, second, curvature);
+    return combine_sets(walk, b, first, second, curvature);
 }
 
 static Value *set_of_choice(const PatternWalk *walk, Builder *b, const Op *op) {
@@ -147,14 +134,14 @@ static Value *set_of_result(const PatternWalk *walk, Builder *b, const Op *op) {
     default:
         if (op->code == OP_POW && ir_is_real(op_operand(op, 1), 0))
             return NULL;
-        return combine(walk, b, set_of_operands(walk, b, op, 0, op->operands.count), NULL,
-                       is_linear(op) ? CURVED_NOWHERE : CURVED_IN_FIRST);
+        return combine_sets(walk, b, set_of_operands(walk, b, op, 0, op->operands.count), NULL,
+                            is_linear(op) ? CURVED_NOWHERE : CURVED_IN_FIRST);
     }
 }
 
 // ---- Memory ----
 
-static void save_cell(const PatternWalk *walk, Builder *b, Value *cell) {
+void save_cell(const PatternWalk *walk, Builder *b, Value *cell) {
     if (walk->course != COURSE_POSSIBLE)
         return;
     Value *address = ir_convert(b, cell, ir_pointer_type(b, TYPE_VOID));
@@ -162,15 +149,8 @@ static void save_cell(const PatternWalk *walk, Builder *b, Value *cell) {
     ir_call_helper(b, "adc_save_set", NULL, ARGUMENTS(walk->run.state, address, size));
 }
 
-typedef struct {
-    CellVisitor visitor; // First, so that a visit can find the rest.
-    const PatternWalk *walk;
-    Value *variable; // Of a rule's call: it holds the set that the visits read or add to.
-} SetVisitor;
-
-static SetVisitor set_visitor(const PatternWalk *walk,
-                              void (*visit)(const CellVisitor *, Builder *, Pair),
-                              Value *variable) {
+SetVisitor set_visitor(const PatternWalk *walk, void (*visit)(const CellVisitor *, Builder *, Pair),
+                       Value *variable) {
     return (SetVisitor){{CELL_FLOAT, visit, .widths = {1, 1}}, walk, variable};
 }
 
@@ -234,7 +214,7 @@ void save_sets(const PatternWalk *walk, Builder *b, const Op *op) {
         (Block){{shadow, NULL}, layout.element, .bytes = primal_of(sweep, op_operand(op, 2))});
 }
 
-static void add_to_cell(const PatternWalk *walk, Builder *b, Value *cell, Value *set) {
+void add_to_cell(const PatternWalk *walk, Builder *b, Value *cell, Value *set) {
     ir_store(b, cell, join_sets(walk, b, ir_load(b, cell), set));
 }
 
@@ -256,8 +236,7 @@ static void access_sets(const PatternWalk *walk, Builder *b, const Op *op) {
                                  ir_zero(b->module, loaded->type)));
 }
 
-// The shadow's elements, in all of the block that it lies in. The start is null if there is none.
-static ArrayRuns block_around(const PatternWalk *walk, Builder *b, Value *shadow) {
+ArrayRuns block_around(const PatternWalk *walk, Builder *b, Value *shadow) {
     Value *count = ir_variable(b, ir_type(b, TYPE_SIZE), "count");
     Value *address = ir_convert(b, shadow, ir_pointer_type(b, TYPE_VOID));
     Value *size = ir_size(b->module, type_size(shadow->type->element));
@@ -301,93 +280,4 @@ void move_sets(const PatternWalk *walk, Builder *b, const Op *op) {
         FOR_EACH (Value *const, result, op->results)
             give_set(walk, b, *result, set);
     }
-}
-
-// ---- Calls with rules: each output depends on every input, in any way ----
-
-static void visit_to_read(const CellVisitor *visitor, Builder *b, Pair cells) {
-    const SetVisitor *reader = (const SetVisitor *)visitor;
-    add_to_cell(reader->walk, b, reader->variable, ir_load(b, cells.first));
-}
-
-// The rule may leave some cells as they were, but what those held is among its inputs.
-static void visit_to_write(const CellVisitor *visitor, Builder *b, Pair cells) {
-    const SetVisitor *writer = (const SetVisitor *)visitor;
-    save_cell(writer->walk, b, cells.first);
-    ir_store(b, cells.first,
-             ir_convert(b, ir_load(b, writer->variable), cells.first->type->element));
-}
-
-// With no size, the rule may touch all of the block that the shadow lies in.
-static ArrayRuns whole_block(const PatternWalk *walk, Builder *b, const Op *call, Value *shadow) {
-    ArrayRuns runs = block_around(walk, b, shadow);
-    ir_fail_if(b, ir_compare_with_zero(b, OP_EQ, runs.start),
-               format(b->module->context, "the pattern needs the lengths of the arrays of '%s'",
-                      op_callee(call)->name),
-               "give them with ADC_SIZE");
-    return runs;
-}
-
-static void require_plain_array(const PatternWalk *walk, const Op *call, const Value *array) {
-    const Activity *activity = walk->sweep->activity;
-    bool is_plain = type_holds_float(array->type->element);
-    FOR_EACH_BIT (object, pointees(activity->points_to, array))
-        is_plain &= !bitset_intersects(&object_at(activity->points_to, object)->contents,
-                                       &activity->active) ||
-                    !type_holds_pointer(array->type->element);
-    if (!is_plain)
-        fail_with_advice(walk->sweep->context, call->location,
-                         format(walk->sweep->context,
-                                "cannot tell which floats the rule for '%s' reaches, as --sparse "
-                                "must",
-                                op_callee(call)->name),
-                         "pass it the arrays themselves, or leave out --sparse");
-}
-
-static void visit_rule_array(SetVisitor *visitor, Builder *b, const Op *call, int position,
-                             ArrayRuns runs) {
-    const PatternWalk *walk = visitor->walk;
-    Value *array = op_operand(call, position), *shadow = shadow_of(walk->sweep, array);
-    require_plain_array(walk, call, array);
-    Builder guarded = where_shadowed(walk->sweep, b, array);
-    guarded = builder_if_nonzero(&guarded, shadow);
-    if (runs.start)
-        runs.start = shadow;
-    else
-        runs = whole_block(walk, &guarded, call, shadow);
-    ElementLoop loop = loop_over_elements(&guarded, runs, runs);
-    visit_cells(&loop.b, &visitor->visitor,
-                (Pair){ir_index(&loop.b, runs.start, loop.first), NULL});
-}
-
-// A library describes every array that carries derivatives.
-static bool is_rule_array(const PatternWalk *walk, const Op *call, int position, ArrayRuns runs) {
-    return holds_sets(walk->structure, op_operand(call, position)) &&
-           (runs.start || has_unsized_arrays(walk->structure, call));
-}
-
-void walk_rule_call(const PatternWalk *walk, Builder *b, const Op *call) {
-    ValueList arguments = {0};
-    for (int i = 1; i < call->operands.count; i++)
-        PUSH(b->module->context, arguments, value_or_zero(walk, op_operand(call, i)));
-    const ArrayRuns *runs = rule_arrays(walk->sweep->logic, b, call, arguments);
-    for (int i = 1; i < call->operands.count; i++)
-        if (runs[i].start && holds_sets(walk->structure, op_operand(call, i)))
-            add_to_hash(walk, b, runs[i].length);
-    if (!has_sets(walk))
-        return;
-    Value *scalars = as_handle(b, set_of_operands(walk, b, call, 1, call->operands.count - 1));
-    Value *all = ir_variable_with(b, scalars->type, scalars, "inputs");
-    SetVisitor reader = set_visitor(walk, visit_to_read, all);
-    SetVisitor writer = set_visitor(walk, visit_to_write, all);
-    for (int i = 1; i < call->operands.count; i++)
-        if (is_rule_array(walk, call, i, runs[i]))
-            visit_rule_array(&reader, b, call, i, runs[i]);
-    Value *set = combine(walk, b, ir_load(b, all), NULL, CURVED_IN_FIRST);
-    ir_store(b, all, set);
-    for (int i = 1; i < call->operands.count; i++)
-        if (is_rule_array(walk, call, i, runs[i]) && call_may_write(call, i))
-            visit_rule_array(&writer, b, call, i, runs[i]);
-    FOR_EACH (Value *const, result, call->results)
-        give_set(walk, b, *result, set);
 }

@@ -358,6 +358,27 @@ static bool resists_covering(const Structure *structure, const Op *op) {
            bitset_intersects(&structure->accesses.escaping[op->index], &structure->decisive.groups);
 }
 
+static bool follows_from_decisive(const Structure *structure, const Value *value, int depth) {
+    if (ir_is_constant(value) || (is_decisive(structure, value) && is_integer(value->type)))
+        return true;
+    if (!depth || !value->op || !op_is_pure(value->op))
+        return false;
+    FOR_EACH (Use *const, use, value->op->operands)
+        if (!follows_from_decisive(structure, (*use)->value, depth - 1))
+            return false;
+    return true;
+}
+
+// An assertion about a size or a subscript may be all that keeps the pattern within its arrays.
+static bool checks_decisive_values(const Structure *structure, const Op *branch) {
+    enum { DEEPEST_CHECK = 4 };
+    const Op *holder = op_enclosing(branch);
+    return (region_ends_program(branch->regions[0]) || region_ends_program(branch->regions[1])) &&
+           (!holder || bitset_has(&structure->decisive.ops, holder->index)) &&
+           fluidity_of(structure, op_operand(branch, 0)) == FLUIDITY_SETTLED &&
+           follows_from_decisive(structure, op_operand(branch, 0), DEEPEST_CHECK);
+}
+
 static void mark_branch(Marking *marking, const Op *op) {
     Structure *structure = marking->structure;
     FOR_EACH (Value *const, result, op->results) {
@@ -368,7 +389,8 @@ static void mark_branch(Marking *marking, const Op *op) {
         for (int i = 0; i < 2; i++)
             (is_wanted ? add_value : foresee)(marking, op_yielded(op, i, (*result)->position));
     }
-    if (is_deciding(marking) && has_adjoint(structure->activity, op))
+    if (is_deciding(marking) &&
+        (has_adjoint(structure->activity, op) || checks_decisive_values(structure, op)))
         add_op(marking, op);
     if (!bitset_has(&marking->slice->ops, op->index))
         return;

@@ -79,6 +79,9 @@ Value *set_where(Builder *b, Value *condition, Value *set);
 // Has the graph log the cells that the op is about to change, where that may have to be undone.
 void save_sets(const PatternWalk *walk, Builder *b, const Op *op);
 void move_sets(const PatternWalk *walk, Builder *b, const Op *op);
+
+// ---- rule_sets.c ----
+
 void walk_rule_call(const PatternWalk *walk, Builder *b, const Op *call);
 
 #endif
