@@ -7,7 +7,7 @@ set(harness ${CMAKE_CURRENT_SOURCE_DIR}/harness)
 string(JOIN "|" slow_tests
        "cli/(checking|checking_forms|limits|threads|messages)" "programs/(higher_order|sparse_shapes|tracing)" "builds/cmake_functions"
        "cases/(segments_callers_memory|shortcut_chain_before_long_formula)"
-       "intrinsics/avx512" "intrinsics/neon" "threads/(tiles|rows|exits|wavefronts)" "gpu/(device_functions|math_table|narrow_formats)"
+       "threads/(tiles|rows|exits|wavefronts)" "gpu/(device_functions|math_table|narrow_formats)"
        "cases/rule_in_place_at_any_width" "cli/library_calls"
        "programs/expand_fixed_points" "programs/implicit_m.*"
        "opencl/(range|kink)_.*" "(cuda|hip)/(kernels|rows)_main")
@@ -38,12 +38,13 @@ add_tests(mpi mpi/*_main.c ${harness}/mpi.py)
 add_tests(mpi ${PROJECT_SOURCE_DIR}/examples/mpi/*_main.c ${harness}/mpi.py)
 add_tests(threads threads/*.cu ${harness}/threads.py)
 add_tests(threads threads/*.hip ${harness}/threads.py)
-add_tests(intrinsics intrinsics/*.txt ${harness}/intrinsics.py)
+add_tests(intrinsics intrinsics/sse_avx.txt ${harness}/intrinsics.py --every 5)
 add_tests(cli cli/*.py ${harness}/cli.py)
 add_tests(builds builds/*.py ${harness}/cli.py)
 
 set(configurations CONFIGURATIONS Full)
 add_tests(batches cases/*.c ${harness}/batches.py)
+add_tests(all_intrinsics intrinsics/*.txt ${harness}/intrinsics.py)
 add_tests(machines cases/*.c ${harness}/machines.py)
 add_tests(cli cli/full/*.py ${harness}/cli.py)
 unset(configurations)

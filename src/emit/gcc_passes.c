@@ -68,11 +68,25 @@ static bool has_nest_at_risk(const CUnit *unit) {
     return false;
 }
 
+// GCC 12 may take a vector from the store of an earlier iteration, though a later one has changed
+// some of its lanes.
+static bool overlaps_own_lanes(const Op *op) {
+    const Op *loop =
+        op->code == OP_STORE || op->code == OP_ACCUMULATE ? op_innermost_loop(op) : NULL;
+    if (!loop || !is_lanes(op_operand(op, 1)->type))
+        return false;
+    int64_t stride = 0, size = type_size(op_operand(op, 1)->type);
+    return polynomial_as_constant(stride_in(address_of(op_operand(op, 0)).offset, loop), &stride) &&
+           stride && -size < stride && stride < size;
+}
+
 void write_without_unsafe_passes(const CUnit *unit, Text *out, const Text *definitions) {
     static const char if_gcc[] = "#if defined __GNUC__ && !defined __clang__\n";
     bool keeps_whole = unit->dialect == DIALECT_C && may_decide_in_loop(unit);
     bool keeps_order = unit->dialect == DIALECT_C && has_nest_at_risk(unit);
-    if (keeps_whole || keeps_order)
+    bool keeps_loads = unit->dialect == DIALECT_C && has_op(unit, overlaps_own_lanes);
+    bool has_pragma = keeps_whole || keeps_order || keeps_loads;
+    if (has_pragma)
         text_format(out, "\n%s#pragma GCC push_options\n", if_gcc);
     if (keeps_whole)
         text_format(out,
@@ -84,9 +98,12 @@ void write_without_unsafe_passes(const CUnit *unit, Text *out, const Text *defin
                     "/* These overlook that a stride may be zero, or shorter than a row. */\n"
                     "#pragma GCC optimize(\"no-loop-unroll-and-jam\", \"no-loop-interchange\")\n"
                     "#endif\n");
-    if (keeps_whole || keeps_order)
+    if (keeps_loads)
+        text_format(out, "/* It overlooks that the vectors of two iterations may overlap. */\n"
+                         "#pragma GCC optimize(\"no-predictive-commoning\")\n");
+    if (has_pragma)
         text_format(out, "#endif\n");
     write_section(out, definitions);
-    if (keeps_whole || keeps_order)
+    if (has_pragma)
         text_format(out, "\n%s#pragma GCC pop_options\n#endif\n", if_gcc);
 }

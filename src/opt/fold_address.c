@@ -70,22 +70,47 @@ static bool is_private_data(const Value *address) {
            !address->global->is_constant;
 }
 
-Value *fold_load(Builder *b, const Op *load) {
-    Place place = place_at(op_operand(load, 0));
-    if (place.base->kind != VALUE_GLOBAL || place.index || place.offset < 0)
-        return NULL;
-    const Global *global = place.base->global;
-    if (!global->is_constant || !global->is_defined)
-        return NULL;
-    GlobalPart part = {global->declared->plain, global->initializer, place.offset};
+// The scalar that starts at that offset of a constant global, or null.
+static Value *scalar_at(Builder *b, const Global *global, int64_t offset) {
+    GlobalPart part = {global->declared->plain, global->initializer, offset};
     while (is_aggregate(part.type))
         if (!enter_part(&part))
             return NULL;
-    if (part.type != place.type || part.offset != 0)
+    if (part.offset != 0)
         return NULL;
     if (!part.initializer || !part.initializer->value)
         return ir_zero(b->module, part.type);
     if (global->linkage != LINKAGE_INTERNAL && is_private_data(part.initializer->value))
         return NULL;
     return part.initializer->offset == 0 ? ir_convert(b, part.initializer->value, part.type) : NULL;
+}
+
+// Vector code keeps its masks in tables of ints, which it reads as floats or in pairs.
+static Value *bits_at(Builder *b, const Global *global, const Place *place, Value *first) {
+    if (first->kind != VALUE_INTEGER || !is_integer(first->type) || type_size(first->type) < 4 ||
+        !is_vector_element(first->type) || !is_vector_element(place->type))
+        return NULL;
+    if (place->size == 2 * type_size(first->type)) {
+        const Value *second = scalar_at(b, global, place->offset + type_size(first->type));
+        if (!second || second->kind != VALUE_INTEGER || second->type != first->type)
+            return NULL;
+        int low = first->type->machine->is_big_endian;
+        uint64_t halves[] = {(uint32_t)first->integer, (uint32_t)second->integer};
+        first = ir_integer(b->module, ir_type(b, TYPE_UINT64),
+                           (int64_t)(halves[low] | halves[!low] << 32));
+    }
+    if (place->size != type_size(first->type))
+        return NULL;
+    return is_float(place->type) ? ir_typed(b, OP_BITCAST, place->type, 1, &first)
+                                 : ir_converted_integer(b->module, first, place->type);
+}
+
+Value *fold_load(Builder *b, const Op *load) {
+    Place place = place_at(op_operand(load, 0));
+    if (place.base->kind != VALUE_GLOBAL || place.index || place.offset < 0)
+        return NULL;
+    const Global *global = place.base->global;
+    Value *scalar =
+        global->is_constant && global->is_defined ? scalar_at(b, global, place.offset) : NULL;
+    return !scalar || scalar->type == place.type ? scalar : bits_at(b, global, &place, scalar);
 }

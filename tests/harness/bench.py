@@ -18,6 +18,7 @@ import typing
 
 import differences_table
 import gpu_table
+import intrinsics_table
 import modes
 import mpi
 import rules_table
@@ -254,6 +255,7 @@ TABLES = {
     "rules": lambda options: rules_table.print_table(options.adc, COMPILERS, FLAGS),
     "modes": lambda options: modes.print_table(options.adc, shlex.split(options.adc_flags),
                                                chosen_benchmarks(options), COMPILERS, FLAGS),
+    "intrinsics": lambda options: intrinsics_table.print_table(options.adc, COMPILERS, FLAGS),
     "batch": print_batch,
     "threads": print_threads,
     "truncation": print_truncation,

@@ -53,6 +53,10 @@ static Text *open_header(Context *context, const Unit *unit, CXFile file) {
     Text *text = NEW(context, Text);
     text->context = context;
     text_append_bytes(text, source, size);
+    if (has_suffix(file_path(context, file), "smmintrin.h")) // Its macro is a statement.
+        text_append(
+            text, "\n#undef _MM_EXTRACT_FLOAT\n"
+                  "#define _MM_EXTRACT_FLOAT(to, x, lane) ((void)((to) = ((__m128)(x))[lane]))\n");
     text_append(text, "\n#undef __ADC_ANY\n#if __STDC_VERSION__ > 201710L\n#define __ADC_ANY ...\n"
                       "#else\n#define __ADC_ANY\n#endif\n");
     return text;

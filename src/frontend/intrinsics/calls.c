@@ -162,8 +162,7 @@ static Operand with_derivative_of(const Intrinsic *in, Operand value, Operand mo
     ValueList values = lanes_of_operand(in->lowering, value),
               models = lanes_of_operand(in->lowering, model);
     FOR_EACH_LANE (i, in->lowering, values.count)
-        if (is_float(values.items[i]->type))
-            values.items[i] = ir_binary(in->b, OP_GRAFT, values.items[i], models.items[i]);
+        values.items[i] = ir_binary(in->b, OP_GRAFT, values.items[i], models.items[i]);
     return operand_of_lanes(in, values, value.type);
 }
 

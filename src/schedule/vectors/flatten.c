@@ -45,6 +45,43 @@ static void flatten(Module *module, Op *branch) {
     op_erase(branch);
 }
 
+// ---- Tests that fail. One for all lanes leaves the work around it in one piece. ----
+
+static bool only_fails(const Op *op) {
+    return op->code == OP_IF && op->location.lane && !op->results.count &&
+           !op->regions[1]->first->next && op->regions[0]->last->previous &&
+           op->regions[0]->last->previous->code == OP_FAIL;
+}
+
+static bool is_joined_test(const Value *tested, const Op *test) {
+    return ir_defined_by(tested, OP_OR) && ir_has_one_use(tested) && !tested->op->location.lane &&
+           tested->op->parent == test->parent;
+}
+
+// The test is handed on to that of the next lane, if there is only harmless arithmetic between
+// them.
+static bool put_off_failure(Module *module, Op *test) {
+    Op *next = test->next;
+    while (op_is_pure(next) && !op_may_trap(next))
+        next = next->next;
+    if (!only_fails(next) || !is_same_location(next->location, test->location) ||
+        next->location.lane == test->location.lane)
+        return false;
+    Builder b = builder_before(module, next);
+    b.location.lane = 0;
+    for (Value *tested = op_operand(test, 0); is_joined_test(tested, test);
+         tested = op_operand(tested->op, 0)) {
+        op_move(tested->op, b.region, b.next);
+        b.next = tested->op;
+    }
+    b.next = next;
+    op_set_operand(next, 0, ir_binary(&b, OP_OR, op_operand(test, 0), op_operand(next, 0)));
+    op_erase(test);
+    return true;
+}
+
+// ---- Both ----
+
 bool flatten_lane_branches(Module *module, Region *region) {
     bool changed = false;
     FOR_EACH_OP (op, region) {
@@ -55,5 +92,7 @@ bool flatten_lane_branches(Module *module, Region *region) {
             changed = true;
         }
     }
+    FOR_EACH_OP (op, region)
+        changed |= only_fails(op) && put_off_failure(module, op);
     return changed;
 }

@@ -43,7 +43,8 @@ static bool is_varied_or_rounded(const Activity *activity, const Value *real, in
 static bool comes_from_float(const Activity *activity, const Value *value, Opcode entrance,
                              Opcode barrier, int depth) {
     const Op *op = value->kind == VALUE_RESULT ? value->op : NULL;
-    bool is_choice = op && op->code == OP_SELECT && is_integer(value->type);
+    bool is_choice =
+        op && (op->code == OP_SELECT || op->code == OP_GRAFT) && is_integer(value->type);
     if (!op || !depth || !(is_integer_step(op) || is_choice) || is_barrier(op, barrier))
         return false;
     if (is_float(op_operand(op, 0)->type))

@@ -177,6 +177,15 @@ static Value *either(BitFormula *f, Value *x, Value *y) {
     return folded_binary(&f->b, OP_OR, x, y);
 }
 
+static uint64_t exponent_bits(const BitFormula *f) { return magnitude_bits(f) & ~fraction_bits(f); }
+
+// As `isnormal`, which vectors lack.
+static Value *has_plain_exponent(BitFormula *f, Value *word) {
+    Value *is_tiny = has_bits(f, word, exponent_bits(f), 0);
+    Value *is_not_finite = has_bits(f, word, exponent_bits(f), exponent_bits(f));
+    return ir_unary(&f->b, OP_NOT, either(f, is_tiny, is_not_finite));
+}
+
 // What a formula does with the bits of one leaf, while the others are as they are.
 typedef struct {
     Value *whole;    // All of the magnitude passes.
@@ -201,15 +210,15 @@ static Value *slope_by(BitFormula *f, Value *x, Passage passage) {
     Builder *b = &f->b;
     Value *bits = cast_bits(f, x, f->word), *zero = ir_constant(b, x, 0),
           *one = ir_constant(b, x, 1);
-    Value *changed = ir_binary(b, OP_XOR, bits, cast_bits(f, op_operand(f->root->op, 0), f->word));
+    Value *result = cast_bits(f, op_operand(f->root->op, 0), f->word);
+    Value *changed = ir_binary(b, OP_XOR, bits, result);
     Value *unit = ir_select(b, has_bits(f, changed, sign_bit(f), 0), one, ir_constant(b, x, -1));
-    Value *is_normal = ir_unary(b, OP_ISNORMAL, x);
-    Value *scales =
-        both(f, passage.fraction, both(f, is_normal, ir_unary(b, OP_ISNORMAL, f->root)));
+    Value *is_normal = has_plain_exponent(f, bits);
+    Value *scales = both(f, passage.fraction, both(f, is_normal, has_plain_exponent(f, result)));
     Value *ratio = ir_div(b, f->root, ir_select(b, scales, x, one));
 
     Value *is_zero = has_bits(f, bits, magnitude_bits(f), 0);
-    Value *is_mask = either(f, is_zero, ir_unary(b, OP_NOT, ir_unary(b, OP_ISFINITE, x)));
+    Value *is_mask = either(f, is_zero, has_bits(f, bits, exponent_bits(f), exponent_bits(f)));
     Value *is_known =
         either(f, passage.whole, either(f, scales, either(f, passage.nothing, is_mask)));
     ir_fail_if(b, ir_unary(b, OP_NOT, is_known),
@@ -221,17 +230,26 @@ static Value *slope_by(BitFormula *f, Value *x, Passage passage) {
 
 static bool is_false(const Value *condition) { return ir_is_integer(condition, 0); }
 
-// Null if it is known already that a leaf has no slope.
+// Null if it is known already that a leaf has no slope. An integer with no derivative gets a term
+// of zero, which lets bit_problems.c see that it is taken for a float.
+static Value *term_for(BitFormula *f, Value *leaf) {
+    Value *x = cast_bits(f, leaf, f->real);
+    if (!is_varied(f->activity->graph, leaf))
+        return ir_binary(&f->b, OP_GRAFT, ir_constant(&f->b, x, 0), x);
+    Passage passage = passage_of(f, leaf);
+    if (is_false(passage.fraction) && is_false(passage.nothing))
+        return NULL;
+    return ir_mul(&f->b, slope_by(f, x, passage), x);
+}
+
 static Value *model_at_run_time(BitFormula *f) {
     Value *model = NULL;
     FOR_EACH (Value *const, leaf, f->leaves) {
-        if (ir_is_constant(*leaf) || !is_varied(f->activity->graph, *leaf))
+        if (ir_is_constant(*leaf) || (*leaf)->type->kind == TYPE_BOOL)
             continue;
-        Passage passage = passage_of(f, *leaf);
-        if (is_false(passage.fraction) && is_false(passage.nothing))
+        Value *term = term_for(f, *leaf);
+        if (!term)
             return NULL;
-        Value *x = cast_bits(f, *leaf, f->real);
-        Value *term = ir_mul(&f->b, slope_by(f, x, passage), x);
         model = model ? ir_add(&f->b, model, term) : term;
     }
     return model;
