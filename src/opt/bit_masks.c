@@ -18,28 +18,38 @@ static bool is_all_ones(const Value *value) {
            (value->integer == -1 || (type_size(value->type) == 4 && value->integer == UINT32_MAX));
 }
 
+static BitMask selected_mask(const Op *select) {
+    for (int set = 1; set <= 2; set++)
+        if (is_all_ones(op_operand(select, set)) && ir_is_integer(op_operand(select, 3 - set), 0))
+            return (BitMask){op_operand(select, 0), set == 2};
+    return (BitMask){0};
+}
+
 // GNU C's comparisons of vectors negate a truth, and may then widen that.
-Value *mask_condition(Value *value) {
+BitMask bit_mask_of(Value *value) {
     value = before_bit_casts(value);
     const Op *op = value->kind == VALUE_RESULT && is_integer(value->type) ? value->op : NULL;
     if (op && op->code == OP_SELECT)
-        return is_all_ones(op_operand(op, 1)) && ir_is_integer(op_operand(op, 2), 0)
-                   ? op_operand(op, 0)
-                   : NULL;
+        return selected_mask(op);
     if (op && op->code == OP_CONVERT && is_signed(op_operand(op, 0)->type))
-        return mask_condition(op_operand(op, 0));
+        return bit_mask_of(op_operand(op, 0));
     Value *truth = op && op->code == OP_NEG ? ir_operand_of(op_operand(op, 0), OP_CONVERT) : NULL;
-    return truth && truth->type->kind == TYPE_BOOL ? truth : NULL;
+    return (BitMask){truth && truth->type->kind == TYPE_BOOL ? truth : NULL, false};
+}
+
+static Value *is_set(Builder *b, BitMask mask) {
+    return mask.is_negated ? folded_unary(b, OP_NOT, mask.condition) : mask.condition;
 }
 
 static Value *fold_masks(Builder *b, const Op *op) {
-    Value *first = mask_condition(op_operand(op, 0));
-    Value *second = first ? mask_condition(op_operand(op, op->operands.count - 1)) : NULL;
-    if (!second)
+    BitMask first = bit_mask_of(op_operand(op, 0));
+    BitMask second = first.condition ? bit_mask_of(op_operand(op, op->operands.count - 1)) : first;
+    if (!second.condition)
         return NULL;
     const Type *type = op_result(op)->type;
-    Value *condition = op->code == OP_NOT ? folded_unary(b, OP_NOT, first)
-                                          : folded_binary(b, op->code, first, second);
+    Value *condition = is_set(b, first);
+    condition = op->code == OP_NOT ? folded_unary(b, OP_NOT, condition)
+                                   : folded_binary(b, op->code, condition, is_set(b, second));
     return ir_select(b, condition, ir_integer(b->module, type, -1), ir_zero(b->module, type));
 }
 

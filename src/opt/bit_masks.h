@@ -7,8 +7,13 @@
 
 #include "opt/fold.h"
 
+typedef struct {
+    Value *condition; // Null if it is no mask.
+    bool is_negated;  // The bits are set where that does not hold.
+} BitMask;
+
 Value *before_bit_casts(Value *value); // Before each cast that keeps all the bits.
-Value *mask_condition(Value *value);   // Null unless it is a mask.
+BitMask bit_mask_of(Value *value);
 
 // As the folds of fold.h. The first takes an op on integers, and the second a CONVERT.
 Value *fold_masks_and_pairs(Builder *b, const Op *op);

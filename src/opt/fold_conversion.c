@@ -49,11 +49,27 @@ static bool is_detour(const Value *source, const Type *middle, const Type *type)
            type_size(type) <= type_size(middle);
 }
 
+// Of a float or a double that is no NaN, whose payload a constant does not keep.
+static int64_t bits_of(const Value *constant) {
+    union {
+        float real;
+        uint32_t bits;
+    } narrow = {(float)constant->real};
+    union {
+        double real;
+        int64_t bits;
+    } wide = {(double)constant->real};
+    return constant->type->kind == TYPE_FLOAT ? narrow.bits : wide.bits;
+}
+
 static Value *fold_bitcast(Builder *b, Value *value, const Type *type) {
     if (value->kind == VALUE_UNDEFINED)
         return ir_undefined(b->module, type);
     if (value == ir_zero(b->module, value->type))
         return ir_zero(b->module, type);
+    if (value->kind == VALUE_FLOAT && !isnan(value->real) && is_vector_element(value->type) &&
+        is_integer(type))
+        return ir_integer(b->module, type, bits_of(value));
     Value *source = before_bit_casts(value);
     if (source == value)
         return NULL;

@@ -1,5 +1,6 @@
 /* Intrinsics work on a table that no input reaches. Some have no rule, and one is a macro. */
 // at: 0.3 0.8
+// flags: --embed
 // absent: aarch64 arm32 apple
 #include <emmintrin.h>
 

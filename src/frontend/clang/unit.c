@@ -319,6 +319,8 @@ Unit *unit_parse_output(FileTable *files, CXIndex index, SourceInput input, cons
     Text text = {.context = context};
     text_append(&text, source);
     set_tree_with_float128(files, unit, parse(context, unit, &text, FULL_PARSE), &text);
+    if (!tree_errors(context, unit->tree, 0).count && rewrite_intrinsic_macros(context, unit))
+        set_tree(files, unit, parse(context, unit, &text, FULL_PARSE));
     return unit;
 }
 

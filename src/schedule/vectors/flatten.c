@@ -1,4 +1,4 @@
-// flatten.c: turns the branches that belong to one lane into selections.
+// flatten.c: does away with the branches that belong to one lane.
 //
 // A reverse sweep puts an adjoint under a test of whether its value was used. In a vector, all
 // lanes compute their adjoints, and then those that were not used are dropped.
@@ -47,35 +47,36 @@ static void flatten(Module *module, Op *branch) {
 
 // ---- Tests that fail. One for all lanes leaves the work around it in one piece. ----
 
-static bool only_fails(const Op *op) {
-    return op->code == OP_IF && op->location.lane && !op->results.count &&
-           !op->regions[1]->first->next && op->regions[0]->last->previous &&
-           op->regions[0]->last->previous->code == OP_FAIL;
+// The test of one lane, which does nothing if it holds and fails if it does not.
+static bool is_lane_test(const Op *op) {
+    if (op->code != OP_IF || !op->location.lane || op->results.count)
+        return false;
+    const Op *failure = op->regions[1]->last->previous;
+    return !op->regions[0]->first->next && failure && failure->code == OP_FAIL;
 }
 
-static bool is_joined_test(const Value *tested, const Op *test) {
-    return ir_defined_by(tested, OP_OR) && ir_has_one_use(tested) && !tested->op->location.lane &&
+static bool joins_tests(const Value *tested, const Op *test) {
+    return ir_defined_by(tested, OP_AND) && ir_has_one_use(tested) && !tested->op->location.lane &&
            tested->op->parent == test->parent;
 }
 
-// The test is handed on to that of the next lane, if there is only harmless arithmetic between
-// them.
-static bool put_off_failure(Module *module, Op *test) {
+// The test joins that of the next lane, if there is only harmless arithmetic between them.
+static bool put_off_test(Module *module, Op *test) {
     Op *next = test->next;
     while (op_is_pure(next) && !op_may_trap(next))
         next = next->next;
-    if (!only_fails(next) || !is_same_location(next->location, test->location) ||
+    if (!is_lane_test(next) || !is_same_location(next->location, test->location) ||
         next->location.lane == test->location.lane)
         return false;
+    Op *place = next;
+    for (Value *tested = op_operand(test, 0); joins_tests(tested, test);
+         tested = op_operand(tested->op, 0)) {
+        op_move(tested->op, test->parent, place);
+        place = tested->op;
+    }
     Builder b = builder_before(module, next);
     b.location.lane = 0;
-    for (Value *tested = op_operand(test, 0); is_joined_test(tested, test);
-         tested = op_operand(tested->op, 0)) {
-        op_move(tested->op, b.region, b.next);
-        b.next = tested->op;
-    }
-    b.next = next;
-    op_set_operand(next, 0, ir_binary(&b, OP_OR, op_operand(test, 0), op_operand(next, 0)));
+    op_set_operand(next, 0, ir_binary(&b, OP_AND, op_operand(test, 0), op_operand(next, 0)));
     op_erase(test);
     return true;
 }
@@ -93,6 +94,6 @@ bool flatten_lane_branches(Module *module, Region *region) {
         }
     }
     FOR_EACH_OP (op, region)
-        changed |= only_fails(op) && put_off_failure(module, op);
+        changed |= is_lane_test(op) && put_off_test(module, op);
     return changed;
 }

@@ -11,6 +11,7 @@
 // which bits of each operand pass. Any other formula is left for bit_problems.c to refuse.
 #include "opt/bit_masks.h"
 #include "opt/passes.h"
+#include "support/pointer_map.h"
 #include "transform/derive/subject/workspace.h"
 
 #include <limits.h>
@@ -35,6 +36,7 @@ typedef struct {
     const Type *real, *word; // The type of float, and the unsigned integer of its size.
     Value *root;             // The float that the formula gives.
     ValueList leaves;        // Conditions, and the floats and integers whose bits it takes.
+    PointerSet **tested;     // The leaves of the formulas that are tested at run time.
 } BitFormula;
 
 static uint64_t sign_bit(const BitFormula *f) {
@@ -83,17 +85,16 @@ static TruthTable apply(Opcode code, TruthTable x, TruthTable y) {
 }
 
 static Tables tables_of(BitFormula *f, Value *value, int depth) {
-    Value *condition = mask_condition(value);
+    BitMask mask = bit_mask_of(value);
     value = before_bit_casts(value);
     uint64_t bits = 0;
     if (find_constant_bits(f, value, &bits) &&
         ((bits & magnitude_bits(f)) == 0 || (~bits & magnitude_bits(f)) == 0))
         return (Tables){bits & sign_bit(f) ? UINT64_MAX : 0, bits & 1 ? UINT64_MAX : 0};
-    const Op *op = depth && !condition ? logic_op(value) : NULL;
+    const Op *op = depth && !mask.condition ? logic_op(value) : NULL;
     if (!op) {
-        bool is_negated = condition && ir_defined_by(condition, OP_NOT);
-        Value *leaf = is_negated ? op_operand(condition->op, 0) : condition ? condition : value;
-        TruthTable table = is_negated ? ~table_of_leaf(f, leaf) : table_of_leaf(f, leaf);
+        TruthTable table = table_of_leaf(f, mask.condition ? mask.condition : value);
+        table = mask.is_negated ? ~table : table;
         return (Tables){table, table};
     }
     Tables x = tables_of(f, op_operand(op, 0), depth - 1);
@@ -117,13 +118,23 @@ static Value *float_with_table(BitFormula *f, TruthTable table) {
     return NULL;
 }
 
+// Where a test at run time takes the sign of x too, as in an odd function, the slope at zero has to
+// follow that sign.
+static Value *magnitude_of(BitFormula *f, Value *x) {
+    if (!pointer_set_has(*f->tested, x))
+        return ir_unary(&f->b, OP_FABS, x);
+    Value *bits = cast_bits(f, x, type_signed_integer(f->b.module->types, type_size(f->real)));
+    Value *is_negative = ir_compare_with_zero(&f->b, OP_LT, bits);
+    return ir_select(&f->b, is_negative, ir_neg(&f->b, x), x);
+}
+
 // `x` has the right magnitude, and the sign that `own` says.
 static Value *with_sign(BitFormula *f, Value *x, TruthTable own, TruthTable sign) {
     Builder *b = &f->b;
     if (sign == own || sign == ~own)
         return sign == own ? x : ir_neg(b, x);
     if (sign == 0 || sign == UINT64_MAX)
-        return with_sign(f, ir_unary(b, OP_FABS, x), 0, sign);
+        return with_sign(f, magnitude_of(f, x), 0, sign);
     Value *model = float_with_table(f, sign), *factor = float_with_table(f, sign ^ own);
     if (model)
         return ir_binary(b, OP_COPYSIGN, x, model);
@@ -157,7 +168,7 @@ static Value *word_constant(BitFormula *f, uint64_t bits) {
 static Value *evaluate_with(BitFormula *f, Value *value, const Value *leaf, uint64_t bits,
                             int depth) {
     Value *source = before_bit_casts(value);
-    const Op *op = depth && !mask_condition(source) ? logic_op(source) : NULL;
+    const Op *op = depth && !bit_mask_of(source).condition ? logic_op(source) : NULL;
     if (!op)
         return source == leaf ? word_constant(f, bits) : cast_bits(f, value, f->word);
     Value *x = evaluate_with(f, op_operand(op, 0), leaf, bits, depth - 1);
@@ -236,6 +247,7 @@ static Value *term_for(BitFormula *f, Value *leaf) {
     Value *x = cast_bits(f, leaf, f->real);
     if (!is_varied(f->activity->graph, leaf))
         return ir_binary(&f->b, OP_GRAFT, ir_constant(&f->b, x, 0), x);
+    pointer_set_add(f->b.module->context, f->tested, x);
     Passage passage = passage_of(f, leaf);
     if (is_false(passage.fraction) && is_false(passage.nothing))
         return NULL;
@@ -267,13 +279,16 @@ static bool has_only_moved_bits(const BitFormula *f) {
     return true;
 }
 
-static void rewrite_formula(const Activity *activity, Op *cast) {
+static void rewrite_formula(const Activity *activity, Op *cast, PointerSet **tested) {
     Module *module = activity->program->module;
     Value *root = op_result(cast);
     bool is_wide = type_size(root->type) == sizeof(double);
-    BitFormula f = {builder_after(module, cast), activity, root->type,
+    BitFormula f = {builder_after(module, cast),
+                    activity,
+                    root->type,
                     type_basic(module->types, is_wide ? TYPE_UNSIGNED_LONG_LONG : TYPE_UNSIGNED),
-                    .root = root};
+                    .root = root,
+                    .tested = tested};
     Tables tables = tables_of(&f, op_operand(cast, 0), DEEPEST_FORMULA);
     if (!has_only_moved_bits(&f))
         return;
@@ -298,12 +313,13 @@ static bool ends_formula(const Activity *activity, const Op *op) {
 
 bool rewrite_sign_masks(const Activity *activity) {
     OpList casts = {0};
+    PointerSet *tested = NULL;
     FOR_EACH (Op *const, op, activity->program->ops)
         if (ends_formula(activity, *op))
             PUSH(context_of(activity), casts, *op);
     // Later ones go first, so that no formula meets a value that the analysis has not seen.
     for (int i = casts.count; i-- > 0;)
-        rewrite_formula(activity, casts.items[i]);
+        rewrite_formula(activity, casts.items[i], &tested);
     FOR_EACH (Function *const, function, activity->program->functions)
         if (casts.count && (*function)->body)
             remove_dead_code(activity->program->module, *function);
