@@ -14,9 +14,10 @@
 
 // One of the arrays of the state.
 typedef struct {
-    const Value *source; // Its address in the caller.
+    Value *source;  // In the caller: its address, or else that of a pointer to it.
+    bool is_loaded; // The second.
     const Type *real;
-    Value *bytes; // In the site's function.
+    Value *address, *bytes; // In the site's function.
 } StatePart;
 
 typedef struct {
@@ -68,8 +69,8 @@ static void take_memory(FixedPoint *loop) {
     Adapter *adapter = loop->adapter;
     for (bool is_state; (is_state = take_marker(adapter, MARKER_FP_STATE)) ||
                         take_marker(adapter, MARKER_CHECKPOINT_REGION);) {
-        take_value(adapter, void_pointer(loop->module), "the address");
-        StatePart part = {.source = last_source(loop)};
+        StatePart part = {.address = take_value(adapter, void_pointer(loop->module), "the address")};
+        part.source = last_source(loop);
         part.real = part.source ? sole_float(type_before_casts(part.source)) : NULL;
         part.bytes = take_value(adapter, ir_type(&adapter->b, TYPE_SIZE), "the size in bytes");
         if (is_state)
@@ -126,15 +127,34 @@ static bool follows_from_arguments(const FixedPoint *loop, const Value *value) {
     return true;
 }
 
-static Value *rebuild(const FixedPoint *loop, Draft *draft, Value *value) {
+// The caller may also have stored the address where the arguments lead, as in `model.u = u`.
+static bool trace_part(const FixedPoint *loop, StatePart *part) {
+    if (follows_from_arguments(loop, part->source))
+        return true;
+    FOR_EACH_NESTED_OP (op, op_function_body(loop->call))
+        if (op->code == OP_STORE && is_pointer(op_operand(op, 1)->type) &&
+            ir_is_spelled_alike(ir_before_casts(op_operand(op, 1)), ir_before_casts(part->source)) &&
+            follows_from_arguments(loop, op_operand(op, 0))) {
+            part->source = op_operand(op, 0);
+            return part->is_loaded = true;
+        }
+    return false;
+}
+
+static Value *rebuild(const FixedPoint *loop, Builder *b, ValueList arguments, Value *value) {
     if (ir_is_constant(value))
         return value;
     if (argument_like(loop, value) >= 0)
-        return ir_convert(&draft->b, draft->primals.items[argument_like(loop, value)], value->type);
+        return ir_convert(b, arguments.items[argument_like(loop, value)], value->type);
     ValueMap operands = {.context = loop->module->context};
     FOR_EACH (Use *const, use, value->op->operands)
-        value_map_set(&operands, (*use)->value, rebuild(loop, draft, (*use)->value));
-    return op_result(clone_op(&draft->b, value->op, &operands));
+        value_map_set(&operands, (*use)->value, rebuild(loop, b, arguments, (*use)->value));
+    return op_result(clone_op(b, value->op, &operands));
+}
+
+static Value *find_part(const FixedPoint *loop, Builder *b, ValueList arguments, const StatePart *part) {
+    Value *found = rebuild(loop, b, arguments, part->source);
+    return ir_cast_pointer(b, part->is_loaded ? ir_load(b, found) : found, part->real);
 }
 
 // ---- The solver and its residual ----
@@ -198,7 +218,7 @@ static void move_state(const FixedPoint *loop, LoopDraft *own, StateMove move, V
     for (int i = 0; i < loop->parts.count; i++) {
         const StatePart *part = &loop->parts.items[i];
         Value *state =
-            ir_cast_pointer(b, rebuild(loop, &own->draft, (Value *)part->source), part->real);
+            find_part(loop, b, own->draft.primals, part);
         Op *cells = ir_for(b, ir_size(b->module, 0), own->lengths.items[i], "i");
         Builder each = builder_within(b, cells->regions[0]);
         Value *place = ir_add(&each, start, loop_counter(cells));
@@ -246,7 +266,8 @@ static Function *build_length(const FixedPoint *loop, int first, int end) {
 
 // ---- Giving the rule ----
 
-// As an option would spell the pointer, if it is a parameter or a member behind one; else null.
+// As an option would spell the pointer, if it is a parameter, a member behind one, or the address of
+// such a member; else null.
 static const char *route_to(const FixedPoint *loop, const Value *pointer) {
     pointer = ir_before_casts(pointer);
     if (argument_like(loop, pointer) >= 0)
@@ -277,11 +298,11 @@ static void give_rule(void *state) {
 // Gives why it cannot, or null.
 static const char *make_implicit(FixedPoint *loop) {
     const Expansion *expansion = loop->adapter->expansion;
-    FOR_EACH (const StatePart, part, loop->parts) {
-        if (!part->real || (part->real->kind != TYPE_DOUBLE && part->real->kind != TYPE_FLOAT))
+    FOR_EACH (StatePart, part, loop->parts) {
+ if (!part->real || (part->real->kind != TYPE_DOUBLE && part->real->kind != TYPE_FLOAT))
             return "its state is not declared as floats or doubles";
-        if (!follows_from_arguments(loop, part->source))
-            return "its state is not written as an argument of the step, a member of one, or a "
+        if (!trace_part(loop, part))
+ return "its state is not written as an argument of the step, a member of one, or a "
                    "global";
         loop->real = !loop->real || part->real->kind == TYPE_DOUBLE ? part->real : loop->real;
     }
@@ -310,6 +331,12 @@ static void call_solver(const FixedPoint *loop, Value *counter) {
     FOR_EACH (const StatePart, part, loop->parts) {
         PUSH(context, arguments, ir_div(b, part->bytes, ir_size(b->module, type_size(part->real))));
         total = ir_add(b, total, LAST(arguments));
+        if (!part->is_loaded)
+            continue;
+        Value *found = ir_convert(b, find_part(loop, b, loop->arguments, part), part->address->type);
+        ir_fail_if(b, ir_binary(b, OP_NE, found, part->address),
+                   "the step's arguments no longer lead to this state",
+                   "write the state as the step reaches it, such as 'model.u'");
     }
     Value *block = ir_typed(b, OP_CALLOC, void_pointer(b->module), 2,
                             (Value *[]){total, ir_size(b->module, type_size(loop->real))});

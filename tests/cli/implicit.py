@@ -123,6 +123,33 @@ class Implicit(CliTest):
         result = self.run_adc("grad", "more.c", "-f", "f", "--rule", "implicit:solve(u[1])=defect")
         self.assertRegex(result.stderr, "warning: 'solve' writes .*'twice'.* only to the root")
 
+    def test_sparse_matrices(self):
+        self.write("pairs.c", """#include <math.h>
+            static double excess(double a, double b, double y) { return y * y * y + y * (1 + b * b) - a; }
+            static double root(double a, double b) {
+                double y = -8;
+                for (double step = 8; step > 1e-17; step /= 2) y += excess(a, b, y + step) < 0 ? step : 0;
+                return y;
+            }
+            double sum(const double x[5]) { double s = 0; for (int i = 0; i < 4; i++) s += root(x[i], x[i + 1]); return s; }""")
+        report = self.succeeds("check", "pairs.c", "--rule", "implicit:root=excess", "--sparse", "csr")
+        self.assertRegex(report, r"hessian vs differences +ok(?s:.*)with 9 entries")
+
+    def test_fixed_point_with_unnamed_state(self):
+        self.write("loop.c", """extern int enzyme_fp_state;
+            void __enzyme_fixed_point(void *, ...);
+            double __enzyme_autodiff(void *, ...);
+            static int step(long i, double *u, double *v, double a) { *u = a + *v, *v = *u / 2; return i < 80; }
+            static double f(double a) {
+                double u = 0, v = 0;
+                __enzyme_fixed_point((void *)step, enzyme_fp_state, &u, sizeof u, &u, &v, a);
+                return u;
+            }
+            int main(void) { return __enzyme_autodiff((void *)f, 1.0) != 2; }""")
+        self.assertRegex(self.run_adc("expand", "loop.c", "-o", "expanded.c").stderr,
+                         "loop.c:7:.* step by step, as the step updates memory that no enzyme_fp_state names")
+        tools.must_run(self.build("expanded.c"))
+
     def test_refusals(self):
         for rule, message in {
                 "implicit:rest(u[n])=cost": r"double cost\(int n, const double \*load, double \*u, double \*residuals\)",

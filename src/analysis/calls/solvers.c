@@ -44,21 +44,29 @@ bool may_store_cells(const Program *program, const Views *views, Function *funct
 typedef struct {
     const Program *program;
     const PointsTo *points_to;
-    BitSet read_first, written;
+    Memo *first_actions; // A MemoryAction for each member of each object.
     PointerSet *seen;
+    bool has_update;
 } AccessOrder;
 
+static const Field *member_around(const Value *pointer) {
+    while (pointer->kind == VALUE_RESULT && op_moves_pointer(pointer->op) && pointer->op->code != OP_FIELD)
+        pointer = op_operand(pointer->op, 0);
+    return ir_defined_by(pointer, OP_FIELD) ? pointer->op->field : NULL;
+}
+
 static void note_access(AccessOrder *order, const OpAccess *access) {
+    static const MemoTable actions = {sizeof(MemoryAction)};
     if (access->is_scalar && !is_float(access->pointer->type->element))
         return;
     FOR_EACH_BIT (object, pointees(order->points_to, access->pointer)) {
         ObjectKind kind = object_at(order->points_to, object)->kind;
         if (kind == OBJECT_STACK || kind == OBJECT_HEAP)
             continue;
-        if ((access->action & MEMORY_READ) && !bitset_has(&order->written, object))
-            bitset_add(order->program->context, &order->read_first, object);
-        if (access->action & MEMORY_WRITE)
-            bitset_add(order->program->context, &order->written, object);
+        MemoKey key = MEMO_KEY((uint64_t)object, (uintptr_t)member_around(access->pointer));
+        MemoryAction *first = memo_record(order->first_actions, &actions, key);
+        *first = *first ? *first : access->action;
+        order->has_update |= (*first & MEMORY_READ) && (access->action & MEMORY_WRITE);
     }
 }
 
@@ -76,7 +84,7 @@ static void note_accesses(AccessOrder *order, const Function *function) {
 
 bool updates_outside_floats(Module *module, Function *function) {
     const Program *program = program_of(module, function);
-    AccessOrder order = {program, .points_to = analyze_points_to(program, false)};
+    AccessOrder order = {program, analyze_points_to(program, false), .first_actions = memo_new(module->context)};
     note_accesses(&order, function);
-    return bitset_intersects(&order.read_first, &order.written);
+    return order.has_update;
 }

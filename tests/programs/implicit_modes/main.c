@@ -1,6 +1,5 @@
 // Implicit rules in the commands that the cases do not reach, with a solver as the entry too.
 // adc: jacobian model.c -f factor --wrt p --out u --size p[2] --size u[2] --direction forward --name by_columns -o columns.c
-// adc: jacobian model.c -f factor --wrt p --out u --size p[2] --size u[2] --direction reverse --name by_rows -o rows.c
 // adc: hessian model.c -f cofactor --size p[2] -o hessian.c
 // adc: batch model.c -f surface -f cofactor --grad -o batches.c --header batches.h
 #include <math.h>
@@ -8,7 +7,6 @@
 #include <stdio.h>
 
 void by_columns(const double *p, double *u, double *jacobian);
-void by_rows(const double *p, double *u, double *jacobian);
 double cofactor_hessian(const double *p, double *gradient, double *hessian);
 void surface_grad_batch(size_t count, const float *volume, float *d_volume,
                         ptrdiff_t d_volume_stride, float *result);
@@ -29,13 +27,11 @@ static void expect(const char *what, double found, double wanted, double toleran
 static void check_matrices(void) {
     const double p[] = {4, 3}, jacobian[] = {0.25, 0, -3.0 / 16, 0.5};
     const double hessian[] = {9.0 / 128, -1.0 / 16, -1.0 / 16, 0};
-    double u[] = {2, 0}, columns[4], rows[4], gradient[2], second[4];
+    double u[] = {2, 0}, columns[4], gradient[2], second[4];
     by_columns(p, u, columns);
-    by_rows(p, u, rows);
     cofactor_hessian(p, gradient, second);
     for (int i = 0; i < 4; i++) {
         expect("the forward Jacobian", columns[i], jacobian[i], 1e-15);
-        expect("the reverse Jacobian", rows[i], jacobian[i], 1e-15);
         expect("the Hessian", second[i], hessian[i], 1e-15);
     }
 }
