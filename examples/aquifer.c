@@ -37,7 +37,7 @@ static double dot(int count, const double *x, const double *y) {
 // Conjugate gradients, from whatever `head` holds.
 void settle(int n, const double *conductivity, double *head) {
     int count = n * n;
-    double *excess = malloc(3 * count * sizeof *excess);
+    double *excess = calloc(count, 3 * sizeof *excess);
     double *way = excess + count, *drained = way + count;
     imbalance(n, conductivity, head, excess);
     for (int c = 0; c < count; c++)

@@ -9,7 +9,8 @@ string(JOIN "|" slow_tests
        "cases/(segments_callers_memory|shortcut_chain_before_long_formula)"
        "threads/(tiles|rows|exits|wavefronts)" "gpu/(device_functions|math_table|narrow_formats)"
        "cases/rule_in_place_at_any_width" "cli/library_calls"
-       "programs/expand_fixed_points" "programs/implicit_m.*" "cases/implicit_members" "cases/implicit_time_steps"
+       "programs/expand_fixed_points" "programs/implicit_m.*" "cases/implicit_members"
+       "cases/implicit_time_steps" "examples/aquifer_main"
        "opencl/(range|kink)_.*" "(cuda|hip)/(kernels|rows)_main")
 
 # Runs the command that follows `pattern`, with each match as its last argument. If

@@ -37,7 +37,7 @@ typedef struct {
     Draft draft;
     ValueList lengths;
     Value *counter, *unknowns;
-} LoopDraft;
+} FixedPointDraft;
 
 ImplicitNeeds *fixed_point_needs(const Module *module, const EnzymeSite *site) {
     static const MemoTable needs = {sizeof(ImplicitNeeds)};
@@ -69,7 +69,8 @@ static void take_memory(FixedPoint *loop) {
     Adapter *adapter = loop->adapter;
     for (bool is_state; (is_state = take_marker(adapter, MARKER_FP_STATE)) ||
                         take_marker(adapter, MARKER_CHECKPOINT_REGION);) {
-        StatePart part = {.address = take_value(adapter, void_pointer(loop->module), "the address")};
+        StatePart part = {.address =
+                              take_value(adapter, void_pointer(loop->module), "the address")};
         part.source = last_source(loop);
         part.real = part.source ? sole_float(type_before_casts(part.source)) : NULL;
         part.bytes = take_value(adapter, ir_type(&adapter->b, TYPE_SIZE), "the size in bytes");
@@ -133,7 +134,8 @@ static bool trace_part(const FixedPoint *loop, StatePart *part) {
         return true;
     FOR_EACH_NESTED_OP (op, op_function_body(loop->call))
         if (op->code == OP_STORE && is_pointer(op_operand(op, 1)->type) &&
-            ir_is_spelled_alike(ir_before_casts(op_operand(op, 1)), ir_before_casts(part->source)) &&
+            ir_is_spelled_alike(ir_before_casts(op_operand(op, 1)),
+                                ir_before_casts(part->source)) &&
             follows_from_arguments(loop, op_operand(op, 0))) {
             part->source = op_operand(op, 0);
             return part->is_loaded = true;
@@ -152,7 +154,8 @@ static Value *rebuild(const FixedPoint *loop, Builder *b, ValueList arguments, V
     return op_result(clone_op(b, value->op, &operands));
 }
 
-static Value *find_part(const FixedPoint *loop, Builder *b, ValueList arguments, const StatePart *part) {
+static Value *find_part(const FixedPoint *loop, Builder *b, ValueList arguments,
+                        const StatePart *part) {
     Value *found = rebuild(loop, b, arguments, part->source);
     return ir_cast_pointer(b, part->is_loaded ? ir_load(b, found) : found, part->real);
 }
@@ -170,10 +173,10 @@ static const Type *parameter_type(const FixedPoint *loop, int number) {
                : type;
 }
 
-static LoopDraft draft_loop(const FixedPoint *loop, TypeKind result) {
+static FixedPointDraft draft_loop(const FixedPoint *loop, TypeKind result) {
     Module *module = loop->module;
-    LoopDraft own = {.draft = draft_new(module, type_basic(module->types, result),
-                                        loop->adapter->site->location)};
+    FixedPointDraft own = {.draft = draft_new(module, type_basic(module->types, result),
+                                              loop->adapter->site->location)};
     Draft *draft = &own.draft;
     for (int i = 0; i < loop->arguments.count; i++)
         PUSH(module->context, draft->primals,
@@ -212,13 +215,12 @@ static void iterate(const Adapter *adapter, Builder *b, Value *counter, ValueLis
 typedef enum { TO_STATE, FROM_STATE, CHANGE_FROM_STATE } StateMove;
 
 // Between the state and one array for all its parts. The last kind subtracts the unknowns.
-static void move_state(const FixedPoint *loop, LoopDraft *own, StateMove move, Value *array) {
+static void move_state(const FixedPoint *loop, FixedPointDraft *own, StateMove move, Value *array) {
     Builder *b = &own->draft.b;
     Value *start = ir_size(b->module, 0);
     for (int i = 0; i < loop->parts.count; i++) {
         const StatePart *part = &loop->parts.items[i];
-        Value *state =
-            find_part(loop, b, own->draft.primals, part);
+        Value *state = find_part(loop, b, own->draft.primals, part);
         Op *cells = ir_for(b, ir_size(b->module, 0), own->lengths.items[i], "i");
         Builder each = builder_within(b, cells->regions[0]);
         Value *place = ir_add(&each, start, loop_counter(cells));
@@ -238,14 +240,14 @@ static const char *name_for(const FixedPoint *loop, const char *part) {
 }
 
 static Function *build_solver(const FixedPoint *loop) {
-    LoopDraft own = draft_loop(loop, TYPE_VOID);
+    FixedPointDraft own = draft_loop(loop, TYPE_VOID);
     iterate(loop->adapter, &own.draft.b, own.counter, own.draft.primals);
     move_state(loop, &own, FROM_STATE, own.unknowns);
     return finish_glue(&own.draft, name_for(loop, "loop"), NULL);
 }
 
 static Function *build_residual(const FixedPoint *loop) {
-    LoopDraft own = draft_loop(loop, TYPE_VOID);
+    FixedPointDraft own = draft_loop(loop, TYPE_VOID);
     Value *changes = draft_parameter(&own.draft, own.unknowns->type, "state_changes");
     move_state(loop, &own, TO_STATE, own.unknowns);
     call_step(loop->adapter, &own.draft.b, own.counter, own.draft.primals);
@@ -256,7 +258,7 @@ static Function *build_residual(const FixedPoint *loop) {
 
 // Of the parts from `first` up to `end`. It takes the residual's parameters.
 static Function *build_length(const FixedPoint *loop, int first, int end) {
-    LoopDraft own = draft_loop(loop, TYPE_SIZE);
+    FixedPointDraft own = draft_loop(loop, TYPE_SIZE);
     draft_parameter(&own.draft, own.unknowns->type, NULL);
     Value *total = own.lengths.items[first];
     for (int i = first + 1; i < end; i++)
@@ -266,8 +268,8 @@ static Function *build_length(const FixedPoint *loop, int first, int end) {
 
 // ---- Giving the rule ----
 
-// As an option would spell the pointer, if it is a parameter, a member behind one, or the address of
-// such a member; else null.
+// As an option would spell the pointer, if it is a parameter, a member behind one, or the address
+// of such a member; else null.
 static const char *route_to(const FixedPoint *loop, const Value *pointer) {
     pointer = ir_before_casts(pointer);
     if (argument_like(loop, pointer) >= 0)
@@ -299,10 +301,10 @@ static void give_rule(void *state) {
 static const char *make_implicit(FixedPoint *loop) {
     const Expansion *expansion = loop->adapter->expansion;
     FOR_EACH (StatePart, part, loop->parts) {
- if (!part->real || (part->real->kind != TYPE_DOUBLE && part->real->kind != TYPE_FLOAT))
+        if (!part->real || (part->real->kind != TYPE_DOUBLE && part->real->kind != TYPE_FLOAT))
             return "its state is not declared as floats or doubles";
         if (!trace_part(loop, part))
- return "its state is not written as an argument of the step, a member of one, or a "
+            return "its state is not written as an argument of the step, a member of one, or a "
                    "global";
         loop->real = !loop->real || part->real->kind == TYPE_DOUBLE ? part->real : loop->real;
     }
@@ -333,7 +335,8 @@ static void call_solver(const FixedPoint *loop, Value *counter) {
         total = ir_add(b, total, LAST(arguments));
         if (!part->is_loaded)
             continue;
-        Value *found = ir_convert(b, find_part(loop, b, loop->arguments, part), part->address->type);
+        Value *found =
+            ir_convert(b, find_part(loop, b, loop->arguments, part), part->address->type);
         ir_fail_if(b, ir_binary(b, OP_NE, found, part->address),
                    "the step's arguments no longer lead to this state",
                    "write the state as the step reaches it, such as 'model.u'");

@@ -62,14 +62,15 @@ double root(double unit, double square, double told) { (void)unit, (void)square;
 double zero(double p, double told) { (void)p; return told; }
 void solve(int n, int reach, double leak, const double *b, double *u) { (void)n, (void)reach, (void)leak, (void)b, (void)u; }
 int main(int count, char **words) {
-    static double b[200], d_b[200], u[200];
+    static double b[6000], d_b[6000], u[6000];
     double x = atof(words[2]), y = atof(words[3]), z = atof(words[4]), slope = 0;
     (void)count;
-    for (int i = 0; i < 200; i++) b[i] = y, u[i] = z, d_b[i] = i == 0;
+    for (int i = 0; i < 6000; i++) b[i] = y, u[i] = z, d_b[i] = i == 0;
     if (*words[1] == 's') scalar_grad(x, y, &slope, z);
     if (*words[1] == 'z') near_zero_grad(y, &slope, z);
     if (*words[1] == 'd') array_grad(10, 3, x, b, d_b, u);
     if (*words[1] == 'r') array_grad(200, 30, x, b, d_b, u);
+    if (*words[1] == 'w') array_grad(6000, 1700, x, b, d_b, u);
     if (*words[1] == 'f') array_jvp(200, 30, x, b, d_b, u, &slope);
 }
 """
@@ -100,11 +101,11 @@ class Implicit(CliTest):
         self.write("main.c", TOLD_MAIN)
         for command in ("grad", "jvp"):
             self.succeeds(command, *TOLD_OPTIONS, "-o", f"{command}.c", "--header", f"{command}.h")
-        program = self.build("main.c", "told.c", "grad.c", "jvp.c")
+        program = self.build("-O1", "main.c", "told.c", "grad.c", "jvp.c")
         no_root, singular = "the result of '\\w+' is no root", "singular"
         runs = {"scalar 1e30 4e20 2.001e10": None, "scalar 1e-30 4e-40 2.001e-20": None,
                 "scalar 1e30 4e20 2.2e10": no_root, "scalar 1e-30 4e-40 2.2e-20": no_root,
-                "scalar 1 4 nan": no_root, "scalar 1 0 0": singular,
+                "wide 0 0 1": "does not converge", "scalar 1 4 nan": no_root, "scalar 1 0 0": singular,
                 "zero 0 0 1e-9": None, "zero 0 1e-16 0": None, "zero 0 0 0.01": no_root, "zero 0 1e-3 0": no_root}
         for way in ("dense", "reverse", "forward"):
             runs |= {f"{way} 0.5 1e-9 2.001e-9": None, f"{way} 0.5 1e-9 2.2e-9": no_root, f"{way} 0.5 1 0": no_root,

@@ -50,7 +50,8 @@ typedef struct {
 } AccessOrder;
 
 static const Field *member_around(const Value *pointer) {
-    while (pointer->kind == VALUE_RESULT && op_moves_pointer(pointer->op) && pointer->op->code != OP_FIELD)
+    while (pointer->kind == VALUE_RESULT && op_moves_pointer(pointer->op) &&
+           pointer->op->code != OP_FIELD)
         pointer = op_operand(pointer->op, 0);
     return ir_defined_by(pointer, OP_FIELD) ? pointer->op->field : NULL;
 }
@@ -84,7 +85,8 @@ static void note_accesses(AccessOrder *order, const Function *function) {
 
 bool updates_outside_floats(Module *module, Function *function) {
     const Program *program = program_of(module, function);
-    AccessOrder order = {program, analyze_points_to(program, false), .first_actions = memo_new(module->context)};
+    AccessOrder order = {program, analyze_points_to(program, false),
+                         .first_actions = memo_new(module->context)};
     note_accesses(&order, function);
     return order.has_update;
 }

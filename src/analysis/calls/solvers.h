@@ -20,7 +20,8 @@ bool may_store_cells(const Program *program, const Views *views, Function *funct
                      const BitSet *objects);
 
 // Whether the prepared function may load floats from outside itself, and later store to the same
-// object or member, without having stored to it first. What it computes then depends on its last call.
+// object or member, without having stored to it first. What it computes then depends on its last
+// call.
 bool updates_outside_floats(Module *module, Function *function);
 
 #endif

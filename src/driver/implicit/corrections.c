@@ -72,7 +72,7 @@ static Function *build_scalar_tangent(Module *module, const ImplicitRule *rule,
     Draft draft = draft_from(module, &signature, rule->solver->location);
     Builder *b = &draft.b;
     for (int i = 0; i < COUNT_OF(scalar_parameters); i++)
- draft.primals.items[i]->name = scalar_parameters[i];
+        draft.primals.items[i]->name = scalar_parameters[i];
     ir_call(b, build_scalar_check(module, rule), draft.primals);
     ir_store(
         b, draft.passed[RESULT_NUMBER].as[PARAMETER_SHADOW],

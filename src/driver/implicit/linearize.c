@@ -105,10 +105,10 @@ static Value *find_slope(Linearizer *linearizer) {
     const Type *real = linearizer->rule->real;
     Derivative derivative = by_root(linearizer, DIRECTION_FORWARD);
     Signature signature = signature_of(b->module, &derivative, PASS_WHOLE);
-    Value *root = draft_parameter(&linearizer->draft, real, "root");
+    Value *last = draft_parameter(&linearizer->draft, real, "root");
     Value *seed = ir_variable_with(b, real, ir_real(b->module, real, 1), "seed");
     Value *slope = ir_zeroed_variable(b, real, "slope");
-    const Passed *passed = pass_arguments(linearizer, &signature, root, seed, slope);
+    const Passed *passed = pass_arguments(linearizer, &signature, last, seed, slope);
     call_with_passed(b, build_combined(linearizer->compilation->logic, &derivative), &signature,
                      passed);
     return ir_load(b, slope);

@@ -13,7 +13,7 @@ typedef struct {
     Draft draft;
     ImplicitRule *rule;
     int order;
-} StandIn;
+} StandInDraft;
 
 static ValueList with_result_buffer(Draft *draft) {
     ValueList arguments = {0}, own = solver_arguments(draft, NULL);
@@ -51,19 +51,19 @@ static Function *declare_linearization(Module *module, const ImplicitRule *rule)
     return linearize;
 }
 
-static Value *call_residual(StandIn *stand_in, Value *last) {
+static Value *call_residual(StandInDraft *stand_in, Value *last) {
     ValueList arguments = solver_arguments(&stand_in->draft, last);
     return call_result(ir_call(&stand_in->draft.b, stand_in->rule->residual, arguments));
 }
 
-static Value *call_linearization(StandIn *stand_in, Value *root) {
+static Value *call_linearization(StandInDraft *stand_in, Value *root) {
     ValueList arguments = solver_arguments(&stand_in->draft, root);
     return op_result(ir_call(&stand_in->draft.b, stand_in->rule->linearize, arguments));
 }
 
 // ---- A root that is the result ----
 
-static Value *correct_scalar(StandIn *stand_in, Value *found) {
+static Value *correct_scalar(StandInDraft *stand_in, Value *found) {
     Builder *b = &stand_in->draft.b;
     Function *correction = build_scalar_correction(b->module, stand_in->rule);
     Value *root = found, *slope = NULL;
@@ -154,7 +154,7 @@ static bool may_write_more_than_residuals(Module *module, const ImplicitRule *ru
 }
 
 // The last residuals have an array of their own, through which no derivative passes.
-static void correct_array(StandIn *stand_in) {
+static void correct_array(StandInDraft *stand_in) {
     Builder *b = &stand_in->draft.b;
     const ImplicitRule *rule = stand_in->rule;
     Value *root = root_pointer(&stand_in->draft, rule);
@@ -174,8 +174,8 @@ static void correct_array(StandIn *stand_in) {
 
 Function *build_stand_in(Module *module, ImplicitRule *rule, int order) {
     rule->linearize = declare_linearization(module, rule);
-    StandIn stand_in = {draft_like_solver(module, rule, rule->solver->signature->element), rule,
-                        order};
+    StandInDraft stand_in = {draft_like_solver(module, rule, rule->solver->signature->element),
+                             rule, order};
     Draft *draft = &stand_in.draft;
     Function *runner = build_runner(module, rule);
     Value *result = call_result(ir_call(&draft->b, runner, with_result_buffer(draft)));

@@ -54,9 +54,8 @@ static bool alternate(int64_t i, void *data) {
 static double by_members(double a, double *u) {
     static const int order[] = {1, 0};
     Pair pair = {a, u, {u[2]}, order, 0};
-    __enzyme_fixed_point((void *)alternate, enzyme_fp_state, u, 2 * sizeof(double),
-                         enzyme_fp_state, pair.y, sizeof pair.y, enzyme_fp_max_iters, (int64_t)50,
-                         &pair);
+    __enzyme_fixed_point((void *)alternate, enzyme_fp_state, u, 2 * sizeof(double), enzyme_fp_state,
+                         pair.y, sizeof pair.y, enzyme_fp_max_iters, (int64_t)50, &pair);
     u[2] = pair.y[0];
     return u[0] * u[2];
 }

@@ -27,8 +27,8 @@ static bool adc_allocate_band(struct adc_band *band, size_t n, size_t width) {
     size_t count = n * (3 * width + 1);
     adc_drop_band(band);
     band->width = width;
-    band->entries = calloc(count + 2 * n, sizeof *band->entries);
-    band->pivots = calloc(n, sizeof *band->pivots);
+    band->entries = calloc(count + 2 * n + 1, sizeof *band->entries);
+    band->pivots = calloc(n + 1, sizeof *band->pivots);
     if (!band->entries || !band->pivots) {
         adc_drop_band(band);
         return false;
