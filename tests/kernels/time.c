@@ -4,20 +4,6 @@
 #include "problem.h"
 #include "timing.h"
 
-// getrusage would count the process that this one was forked from.
-static long peak_bytes(void) {
-    static const char key[] = "VmHWM:";
-    FILE *status = fopen("/proc/self/status", "r");
-    require(status != NULL, "cannot read /proc/self/status");
-    char line[256];
-    long kib = 0;
-    while (fgets(line, sizeof line, status))
-        if (strncmp(line, key, strlen(key)) == 0)
-            kib = atol(line + strlen(key));
-    fclose(status);
-    return 1024 * kib;
-}
-
 static long argument_bytes(const Problem *problem) {
     long count = 0;
     for (int array = 0; array < RESULT; array++)

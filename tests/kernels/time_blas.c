@@ -7,7 +7,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/resource.h>
 
 enum { N = 1000 };
 
@@ -58,12 +57,6 @@ static bool is_right(void) {
 }
 #endif
 
-static double peak_bytes(void) {
-    struct rusage usage;
-    getrusage(RUSAGE_SELF, &usage);
-    return 1024.0 * (double)usage.ru_maxrss;
-}
-
 static double seconds_of(void (*call)(void)) {
     prepare();
     double start = cpu_seconds();
@@ -72,12 +65,12 @@ static double seconds_of(void (*call)(void)) {
 }
 
 int main(void) {
-    double function = seconds_of(call_function), gradient = INFINITY, before = peak_bytes();
+    double function = seconds_of(call_function), gradient = INFINITY, before = (double)peak_bytes();
     double start = cpu_seconds();
     for (int runs = 0; wants_another_run(runs, start); runs++) {
         function = fmin(function, seconds_of(call_function));
         gradient = fmin(gradient, seconds_of(call_gradient));
     }
-    printf("%e %e %e\n", function, gradient, peak_bytes() - before);
+    printf("%e %e %e\n", function, gradient, (double)peak_bytes() - before);
     return is_right() ? EXIT_SUCCESS : EXIT_FAILURE;
 }

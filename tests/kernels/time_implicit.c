@@ -7,7 +7,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/resource.h>
 
 double misfit(int n, const double *conductivity, const double *measured, double *head);
 double misfit_grad(int n, const double *conductivity, double *d_conductivity,
@@ -16,12 +15,6 @@ double misfit_grad(int n, const double *conductivity, double *d_conductivity,
 enum { N = 100, CELLS = N * N };
 
 static double conductivity[CELLS], d_conductivity[CELLS], measured[CELLS], head[CELLS];
-
-static double peak_bytes(void) {
-    struct rusage usage;
-    getrusage(RUSAGE_SELF, &usage);
-    return 1024.0 * (double)usage.ru_maxrss;
-}
 
 static double seconds_of(bool is_gradient) {
     memset(head, 0, sizeof head);
@@ -37,7 +30,7 @@ static double seconds_of(bool is_gradient) {
 int main(void) {
     for (int c = 0; c < CELLS; c++)
         conductivity[c] = 1 + 0.5 * sin(0.013 * c);
-    double function = seconds_of(false), gradient = INFINITY, before = peak_bytes();
+    double function = seconds_of(false), gradient = INFINITY, before = (double)peak_bytes();
     double start = cpu_seconds();
     for (int runs = 0; wants_another_run(runs, start); runs++) {
         function = fmin(function, seconds_of(false));
@@ -49,6 +42,6 @@ int main(void) {
         slope += conductivity[c] * d_conductivity[c];
     if (!(fabs(slope / misfit(N, conductivity, measured, head) + 2) < 1e-7))
         return EXIT_FAILURE;
-    printf("%e %e %e\n", function, gradient, peak_bytes() - before);
+    printf("%e %e %e\n", function, gradient, (double)peak_bytes() - before);
     return 0;
 }
