@@ -108,13 +108,10 @@ static void recover_values(Builder *b, const Course *course, Value *sweep) {
                          ARGUMENTS(course->planned, sweep, sweeping->values));
 }
 
-// Each lane holds zeros for the columns of other colours. Strong zeros keep an infinite partial of
-// those from turning the lane's own entries to NaN.
 static WideSweeps open_course(Builder *b, const Course *course, bool is_split) {
     const Sweeping *sweeping = course->sweeping;
     Derivative wide = wide_derivative(b->module, &sweeping->jacobian, course->direction,
                                       sweeping->colouring->width, is_split);
-    wide.strong_zero = true;
     return open_sweeps(sweeping->call->logic, b, &sweeping->sides, &wide);
 }
 

@@ -8,7 +8,8 @@
 // adc: jacobian model.c -f mixed --wrt state,gain,points,k --out y,state --size state[n] --size points[n] --size y[n] --sparse csr --index-type int64_t --vector-bytes 16 --width 2 -o mixed.c --header mixed.h
 // adc: jacobian model.c -f mixed --wrt state,gain,points,k --out y,state --size state[n] --size points[n] --size y[n] --direction forward --portable --width 1 -o mixed_d.c --header mixed_d.h
 // adc: jacobian model.c -f roots --out y --size x[n] --size y[n-1] --wrt x --direction forward --sparse csr --vector-bytes 16 -o roots_j.c --header roots_j.h
-// adc: hessian model.c -f roots --out z,y --size x[n] --size y[n-1] --size z[1] --sparse csr --width 8 --vector-bytes 16 -o roots_h.c --header roots_h.h
+// adc: hessian model.c -f roots --out z,y --size x[n] --size y[n-1] --size z[1] --sparse csr --width 8 --strong-zero --vector-bytes 16 -o roots_h.c --header roots_h.h
+// adc: jacobian model.c -f kinked --sparse csr --direction reverse --portable --width 1 -o kinked.c --header kinked.h
 #include "check.h"
 #include "model.h"
 
@@ -99,7 +100,7 @@ static void check_mixed(void) {
     mixed_jacobian_pattern_free(p);
 }
 
-// The root's slope at 0 is infinite, and that stays in its own entry.
+// The root's slope at 0 is infinite, and that stays in its own entry. A Hessian needs an option.
 static void check_roots(void) {
     float x[N], y[N], z, weights[N], entries[MOST];
     for (int i = 0; i < N; i++)
@@ -126,6 +127,14 @@ static void check_roots(void) {
     roots_hessian_pattern_free(h);
 }
 
+// The slope by x is -1/2, the limit of zero times infinity. It may be NaN, but not 0.
+static void check_limit(void) {
+    struct kinked_jacobian_pattern *p = kinked_jacobian_pattern(1, 1);
+    kinked_jacobian_sparse(0, 1, p, values);
+    CHECK(p->nonzeros == 2 && (isnan(values[0]) || values[0] == -0.5) && values[1] == 1);
+    kinked_jacobian_pattern_free(p);
+}
+
 int main(void) {
     CHECK_ARROW(arrow_jacobian);
     CHECK_ARROW(counted_jacobian);
@@ -133,5 +142,6 @@ int main(void) {
     check_rod();
     check_mixed();
     check_roots();
+    check_limit();
     return 0;
 }

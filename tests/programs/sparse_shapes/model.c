@@ -47,3 +47,5 @@ float roots(int n, const float *x, float *y, float *z) {
     *z = x[0] * x[n - 1];
     return sum;
 }
+
+double kinked(double x, double y) { return cos(sqrt(x)) + y; }
