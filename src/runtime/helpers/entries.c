@@ -27,8 +27,9 @@ enum { ADC_SUBSUMED = 16, ADC_CURVED = 32 };
 typedef struct {
     const adc_graph *graph;
     unsigned char *marks;
-    unsigned *stamps; /* The last search that met the node; or once it is listed, its list's place. */
-    unsigned *met;    /* The last search that met the input. */
+    unsigned
+        *stamps;   /* The last search that met the node; or once it is listed, its list's place. */
+    unsigned *met; /* The last search that met the input. */
     unsigned *stack, *found;
     struct adc_inputs **lists, **latest;
     unsigned stamp, found_count;
@@ -62,6 +63,7 @@ static adc_survey adc_survey_new(const adc_graph *graph) {
     survey.stack = adc_take(tape, count + 1, sizeof *survey.stack);
     survey.found = adc_take(tape, graph->columns, sizeof *survey.found);
     survey.met = adc_take_zeroed(tape, graph->columns + 1, sizeof *survey.met);
+    survey.lists = adc_extend(tape, NULL, 0, &survey.list_room, sizeof(struct adc_inputs *));
     survey.latest = adc_take_zeroed(tape, 512, sizeof(struct adc_inputs *));
     for (size_t row = 0; row < graph->rows; row++)
         adc_mark_from(&survey, graph->outputs[row], ADC_REACHED);
@@ -103,8 +105,8 @@ static int adc_is_found(const adc_survey *survey, const struct adc_inputs *input
 static struct adc_inputs *adc_end_search(adc_survey *survey) {
     unsigned count = survey->found_count, hash = 0;
     for (unsigned k = 0; k < count; k++) {
-        uint64_t mixed = survey->found[k] * (uint64_t)0x9E3779B97F4A7C15u;
-        hash += (unsigned)((mixed ^ mixed >> 32) * (uint64_t)0xBF58476D1CE4E5B9u >> 32);
+        uint64_t mixed = survey->found[k] * (uint64_t)0x9E3779B97F4A7C15U;
+        hash += (unsigned)((mixed ^ mixed >> 32) * (uint64_t)0xBF58476D1CE4E5B9U >> 32);
     }
     struct adc_inputs **latest = &survey->latest[hash % 512], *inputs = *latest;
     if (inputs && inputs->hash == hash && adc_is_found(survey, inputs))
@@ -194,9 +196,9 @@ static void adc_choose_curved(adc_survey *survey) {
             continue;
         survey->marks[k] |= ADC_CURVED;
         for (unsigned side = 0; side < 2; side++) {
-            if (node->curved & (4 | 1u << side))
+            if (node->curved & (4 | 1U << side))
                 survey->marks[node->sides[side]] |= ADC_WANTED;
-            if (node->curved & 1u << side)
+            if (node->curved & 1U << side)
                 adc_mark_from(survey, node->sides[side], ADC_SUBSUMED);
         }
     }
@@ -213,7 +215,7 @@ static void adc_add_link(adc_tape *tape, struct adc_link **first, struct adc_inp
 static void adc_pair_lists(const adc_survey *survey, const struct adc_node *node) {
     for (unsigned side = 0; side < 2; side++) {
         struct adc_inputs *own = adc_list_of(survey, node->sides[side]);
-        if (node->curved & 1u << side)
+        if (node->curved & 1U << side)
             adc_add_link(survey->graph->tape, &own->partners, own);
         if (node->curved & 4)
             adc_add_link(survey->graph->tape, &own->partners,

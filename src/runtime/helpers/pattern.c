@@ -6,8 +6,8 @@
 /* The state is a sum and a position, so that no step has to wait for the last one's products. */
 static inline void adc_hash(void *state, uint64_t value) {
     uint64_t *words = state;
-    value = (value + (words[1] += 0x9E3779B97F4A7C15u)) * 0xBF58476D1CE4E5B9u;
-    value = (value ^ value >> 32) * 0x94D049BB133111EBu;
+    value = (value + (words[1] += 0x9E3779B97F4A7C15U)) * 0xBF58476D1CE4E5B9U;
+    value = (value ^ value >> 32) * 0x94D049BB133111EBU;
     words[0] += value ^ value >> 29;
 }
 
@@ -101,7 +101,7 @@ static inline void *adc_extend(adc_tape *tape, void *items, size_t count, size_t
 
 /* Shadows hold a node as a normal float, which no conversion or copy changes. */
 static inline float adc_handle(unsigned node) {
-    uint32_t bits = node ? node + 0x800000u : 0;
+    uint32_t bits = node ? node + 0x800000U : 0;
     float handle;
     memcpy(&handle, &bits, sizeof handle);
     return handle;
@@ -110,12 +110,12 @@ static inline float adc_handle(unsigned node) {
 static inline unsigned adc_node_of(const adc_graph *graph, float handle) {
     uint32_t bits;
     memcpy(&bits, &handle, sizeof bits);
-    return bits - 0x800000u < graph->node_count ? bits - 0x800000u : 0;
+    return bits - 0x800000U < graph->node_count ? bits - 0x800000U : 0;
 }
 
 static inline unsigned adc_add_node(adc_graph *graph, unsigned first, unsigned second,
                                     unsigned curved) {
-    if (graph->node_count >= 0x7F000000u)
+    if (graph->node_count >= 0x7F000000U)
         ADC_FAIL("a pattern has 2^31 operations; cut the problem into parts");
     graph->nodes = adc_extend(graph->tape, graph->nodes, graph->node_count, &graph->node_room,
                               sizeof *graph->nodes);
@@ -126,7 +126,7 @@ static inline unsigned adc_add_node(adc_graph *graph, unsigned first, unsigned s
 /* A node that was made a little earlier serves again. */
 static inline unsigned adc_reuse_node(adc_graph *graph, unsigned first, unsigned second,
                                       unsigned curved) {
-    unsigned *latest = &graph->latest[(first * 0x9E3779B1u + second * 0x85EBCA6Bu) >> 24 & 255];
+    unsigned *latest = &graph->latest[(first * 0x9E3779B1U + second * 0x85EBCA6BU) >> 24 & 255];
     const struct adc_node *node = &graph->nodes[*latest];
     if (node->sides[0] != first || node->sides[1] != second || node->curved != curved)
         *latest = adc_add_node(graph, first, second, curved);

@@ -15,7 +15,9 @@ enum { DEEPEST_REASONING = 12 };
 static Truth truth_on_leaving(const Region *arm, Value *value, int depth);
 
 static Truth opposite_of(Truth truth) {
-    return truth == TRUTH_UNKNOWN ? truth : truth == TRUTH_FALSE ? TRUTH_TRUE : TRUTH_FALSE;
+    if (truth == TRUTH_UNKNOWN)
+        return truth;
+    return truth == TRUTH_FALSE ? TRUTH_TRUE : TRUTH_FALSE;
 }
 
 // The arm that a branch around `arm`, or after it in the iteration, takes. Null if it is not known.

@@ -10,7 +10,11 @@ typedef struct {
     bool has_changed;
 } Spreading;
 
-static Fluidity greater(Fluidity x, Fluidity y) { return x > y ? x : y; }
+static Fluidity greater(Fluidity x, Fluidity y) {
+    if (x > y)
+        return x;
+    return y;
+}
 
 Fluidity fluidity_of(const Structure *structure, const Value *value) {
     return ir_is_constant(value) ? FLUIDITY_SETTLED : structure->fluidities[value->index];

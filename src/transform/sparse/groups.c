@@ -12,7 +12,7 @@ typedef struct {
     Context *context;
     Memo *memo;
     AccessGroups result;
-} Grouping;
+} AccessSorter;
 
 // Output cannot carry a copy of a function that has data of its own.
 Function *entered_callee(const Activity *activity, const Op *op) {
@@ -22,29 +22,29 @@ Function *entered_callee(const Activity *activity, const Op *op) {
     return is_sealed ? NULL : callee;
 }
 
-static void join_group(Grouping *grouping, const Op *op, AccessGroup group) {
+static void join_group(AccessSorter *sorter, const Op *op, AccessGroup group) {
     static const MemoTable numbers = {sizeof(int)};
-    int *number = memo_record(grouping->memo, &numbers,
+    int *number = memo_record(sorter->memo, &numbers,
                               MEMO_KEY((uintptr_t)group.objects, (uintptr_t)group.clobbers,
                                        (uintptr_t)group.member, group.is_write, group.is_of_floats,
                                        group.is_subscripted));
     if (!*number) {
-        PUSH(grouping->context, grouping->result.groups, group);
-        *number = grouping->result.groups.count;
+        PUSH(sorter->context, sorter->result.groups, group);
+        *number = sorter->result.groups.count;
     }
-    PUSH(grouping->context, grouping->result.by_op[op->index], *number - 1);
+    PUSH(sorter->context, sorter->result.by_op[op->index], *number - 1);
     if (group.is_write)
-        bitset_add(grouping->context, &grouping->result.written[op->index], *number - 1);
+        bitset_add(sorter->context, &sorter->result.written[op->index], *number - 1);
 }
 
-static void join_parts(Grouping *grouping, const Op *op, AccessGroup group, unsigned cells) {
+static void join_parts(AccessSorter *sorter, const Op *op, AccessGroup group, unsigned cells) {
     if (bitset_is_empty(group.objects))
         return;
     if (cells & ~(unsigned)CELL_FLOAT)
-        join_group(grouping, op, group);
+        join_group(sorter, op, group);
     group.is_of_floats = true;
     if (cells & CELL_FLOAT)
-        join_group(grouping, op, group);
+        join_group(sorter, op, group);
 }
 
 static void locate_scalar(const Activity *activity, const Value *address, AccessGroup *group) {
@@ -59,8 +59,8 @@ static void locate_scalar(const Activity *activity, const Value *address, Access
             group->member = NULL;
 }
 
-static void group_op(Grouping *grouping, const Op *op) {
-    const Activity *activity = grouping->activity;
+static void group_op(AccessSorter *sorter, const Op *op) {
+    const Activity *activity = sorter->activity;
     if (op->code == OP_CALL ? entered_callee(activity, op) || (call_traits(op) & CALL_PRINTS)
                             : op_class(op) != CLASS_MEMORY)
         return;
@@ -84,8 +84,8 @@ static void group_op(Grouping *grouping, const Op *op) {
         if (layout.kind == LAYOUT_TYPED && is_float(innermost_type(layout.element)))
             cells = CELL_FLOAT;
     }
-    join_parts(grouping, op, read, cells);
-    join_parts(grouping, op, write, cells);
+    join_parts(sorter, op, read, cells);
+    join_parts(sorter, op, write, cells);
 }
 
 // Two objects from outside are taken for one only where both are reached in the same way.
@@ -105,19 +105,19 @@ static void find_writers(Context *context, AccessGroups *accesses) {
                 PUSH(context, read->writers, i);
 }
 
-static void sum_up_writes(Grouping *grouping) {
-    const Program *program = grouping->activity->program;
-    BitSet *written = grouping->result.written;
+static void sum_up_writes(AccessSorter *sorter) {
+    const Program *program = sorter->activity->program;
+    BitSet *written = sorter->result.written;
     for (bool grew = true; grew;) {
         grew = false;
         for (int i = program->ops.count - 1; i >= 0; i--) {
             const Op *op = program->ops.items[i], *holder = op_enclosing(op);
-            const Function *callee = entered_callee(grouping->activity, op);
+            const Function *callee = entered_callee(sorter->activity, op);
             if (callee)
-                bitset_unite(grouping->context, &written[i], &written[function_index(callee)]);
+                bitset_unite(sorter->context, &written[i], &written[function_index(callee)]);
             int whole = holder ? holder->index : function_index(program->owners[i]);
             if (whole != i)
-                grew |= bitset_unite(grouping->context, &written[whole], &written[i]);
+                grew |= bitset_unite(sorter->context, &written[whole], &written[i]);
         }
     }
 }
@@ -131,29 +131,30 @@ static bool escapes(const Activity *activity, const Op *op, const AccessGroup *g
     return false;
 }
 
-static void find_escaping(Grouping *grouping, const Op *op) {
-    FOR_EACH_BIT (number, &grouping->result.written[op->index]) {
-        const AccessGroup *group = &grouping->result.groups.items[number];
-        if (escapes(grouping->activity, op, group))
-            bitset_add(grouping->context, &grouping->result.escaping[op->index], number);
-    }
+static void find_escaping(AccessSorter *sorter, const Op *op) {
+    const AccessGroups *accesses = &sorter->result;
+    const BitSet *written = &accesses->written[op->index];
+    FOR_EACH_BIT (number, written)
+        if (accesses->groups.items &&
+            escapes(sorter->activity, op, &accesses->groups.items[number]))
+            bitset_add(sorter->context, &accesses->escaping[op->index], number);
 }
 
 AccessGroups group_accesses(const Activity *activity) {
     Context *context = context_of(activity);
     const OpList *ops = &activity->program->ops;
-    Grouping grouping = {activity,
-                         context,
-                         memo_new(context),
-                         {.by_op = NEW_ARRAY(context, IntList, ops->count),
-                          .written = NEW_ARRAY(context, BitSet, ops->count),
-                          .escaping = NEW_ARRAY(context, BitSet, ops->count)}};
+    AccessSorter sorter = {activity,
+                           context,
+                           memo_new(context),
+                           {.by_op = NEW_ARRAY(context, IntList, ops->count),
+                            .written = NEW_ARRAY(context, BitSet, ops->count),
+                            .escaping = NEW_ARRAY(context, BitSet, ops->count)}};
     FOR_EACH (Op *const, op, *ops)
-        group_op(&grouping, *op);
-    find_writers(context, &grouping.result);
-    sum_up_writes(&grouping);
+        group_op(&sorter, *op);
+    find_writers(context, &sorter.result);
+    sum_up_writes(&sorter);
     FOR_EACH (Op *const, op, *ops)
         if ((*op)->region_count)
-            find_escaping(&grouping, *op);
-    return grouping.result;
+            find_escaping(&sorter, *op);
+    return sorter.result;
 }

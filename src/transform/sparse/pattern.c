@@ -86,7 +86,7 @@ static void define_variant(PatternWalk *walk, const Function *source, Function *
     simplify_function(sweep->module, variant, sweep->logic->level);
 }
 
-static Function *variant_for(Logic *logic, DerivativeKey key, PatternGoal goal, Course course) {
+static Function *variant_for(Logic *logic, DerivativeKey key, PatternGoal goal, WalkCourse course) {
     static const MemoTable variants = {sizeof(Function *)};
     Function **variant = logic_variant(
         logic, &variants, MEMO_KEY((uintptr_t)key.subject, (uintptr_t)key.function, goal, course));

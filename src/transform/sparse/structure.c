@@ -16,7 +16,7 @@ typedef struct {
     Context *context;
     ProgramSlice *slice; // The one that is growing.
     bool has_changed, must_restart;
-} Marking;
+} SliceMarker;
 
 // ---- Questions ----
 
@@ -88,59 +88,59 @@ bool passes_outlook(const Op *op) {
 
 // ---- Marks ----
 
-static void mark(Marking *marking, BitSet *set, int index) {
-    marking->has_changed |= bitset_add(marking->context, set, index);
+static void mark(SliceMarker *marker, BitSet *set, int index) {
+    marker->has_changed |= bitset_add(marker->context, set, index);
 }
 
-static bool is_deciding(const Marking *marking) {
-    return marking->slice == &marking->structure->decisive;
+static bool is_deciding(const SliceMarker *marker) {
+    return marker->slice == &marker->structure->decisive;
 }
 
-static bool has_value(const Marking *marking, const Value *value) {
-    return value_set_has(&marking->slice->values, value);
+static bool has_value(const SliceMarker *marker, const Value *value) {
+    return value_set_has(&marker->slice->values, value);
 }
 
-static void add_value(Marking *marking, const Value *value) {
+static void add_value(SliceMarker *marker, const Value *value) {
     if (!ir_is_constant(value))
-        mark(marking, &marking->slice->values, value->index);
+        mark(marker, &marker->slice->values, value->index);
 }
 
-static void foresee(Marking *marking, const Value *value) {
-    if (fluidity_of(marking->structure, value) == FLUIDITY_SETTLED)
-        add_value(marking, value);
+static void foresee(SliceMarker *marker, const Value *value) {
+    if (fluidity_of(marker->structure, value) == FLUIDITY_SETTLED)
+        add_value(marker, value);
     else
-        mark(marking, &marking->structure->foreseen, value->index);
+        mark(marker, &marker->structure->foreseen, value->index);
 }
 
-static bool is_foreseen(const Marking *marking, const Value *value) {
-    return is_deciding(marking) && value_set_has(&marking->structure->foreseen, value) &&
-           !has_value(marking, value);
+static bool is_foreseen(const SliceMarker *marker, const Value *value) {
+    return is_deciding(marker) && value_set_has(&marker->structure->foreseen, value) &&
+           !has_value(marker, value);
 }
 
-static void mark_holders(Marking *marking, BitSet *set, const Op *op) {
-    const Program *program = marking->structure->activity->program;
-    mark(marking, set, function_index(program->owners[op->index]));
+static void mark_holders(SliceMarker *marker, BitSet *set, const Op *op) {
+    const Program *program = marker->structure->activity->program;
+    mark(marker, set, function_index(program->owners[op->index]));
     for (; op; op = op_enclosing(op))
-        mark(marking, set, op->index);
+        mark(marker, set, op->index);
 }
 
-static void add_op(Marking *marking, const Op *op) {
-    if (!bitset_has(&marking->slice->ops, op->index))
-        mark_holders(marking, &marking->slice->ops, op);
+static void add_op(SliceMarker *marker, const Op *op) {
+    if (!bitset_has(&marker->slice->ops, op->index))
+        mark_holders(marker, &marker->slice->ops, op);
 }
 
-static void pin(Marking *marking, const Op *op) {
-    mark_holders(marking, &marking->structure->pinning, op);
+static void pin(SliceMarker *marker, const Op *op) {
+    mark_holders(marker, &marker->structure->pinning, op);
 }
 
-static void add_operand(Marking *marking, const Op *op, const Value *operand) {
-    Structure *structure = marking->structure;
-    if (is_deciding(marking) && is_float(operand->type) &&
+static void add_operand(SliceMarker *marker, const Op *op, const Value *operand) {
+    Structure *structure = marker->structure;
+    if (is_deciding(marker) && is_float(operand->type) &&
         fluidity_of(structure, operand) != FLUIDITY_SETTLED && !tests_table(structure, op)) {
-        mark(marking, &structure->needed.values, operand->index);
-        pin(marking, op);
+        mark(marker, &structure->needed.values, operand->index);
+        pin(marker, op);
     } else {
-        add_value(marking, operand);
+        add_value(marker, operand);
     }
 }
 
@@ -156,73 +156,73 @@ static bool hides_cells(const Activity *activity, const Op *op) {
 }
 
 // Returns whether the op is walked once for each of a few addresses.
-static bool add_choices(Marking *marking, const Op *op) {
-    Choices choices = choices_of(marking->structure, op);
+static bool add_choices(SliceMarker *marker, const Op *op) {
+    Choices choices = choices_of(marker->structure, op);
     if (!choices.conditions.count)
         return false;
     FOR_EACH (Value *const, condition, choices.conditions)
         if (is_visible_at(*condition, op))
-            foresee(marking, *condition);
+            foresee(marker, *condition);
     FOR_EACH (Value *const, leaf, choices.leaves)
-        add_value(marking, *leaf);
+        add_value(marker, *leaf);
     return true;
 }
 
-static bool add_whole_array(Marking *marking, const Op *op) {
-    Structure *structure = marking->structure;
+static bool add_whole_array(SliceMarker *marker, const Op *op) {
+    Structure *structure = marker->structure;
     const Value *base = small_array_of(structure, op);
     if (!base)
         return false;
-    add_value(marking, base);
-    bitset_unite(marking->context, &structure->measured,
+    add_value(marker, base);
+    bitset_unite(marker->context, &structure->measured,
                  pointees(structure->activity->points_to, base));
     return true;
 }
 
-static void add_rule_arrays(Marking *marking, const Op *call) {
-    Structure *structure = marking->structure;
+static void add_rule_arrays(SliceMarker *marker, const Op *call) {
+    Structure *structure = marker->structure;
     for (int i = 1; i < call->operands.count; i++) {
         if (!locates_rule_arrays(structure, call, i))
             continue;
-        add_value(marking, op_operand(call, i));
+        add_value(marker, op_operand(call, i));
         if (has_unsized_arrays(structure, call))
-            bitset_unite(marking->context, &structure->measured,
+            bitset_unite(marker->context, &structure->measured,
                          pointees(structure->activity->points_to, op_operand(call, i)));
     }
 }
 
-static void add_zero_factors(Marking *marking, const Op *product) {
+static void add_zero_factors(SliceMarker *marker, const Op *product) {
     ValueList factors = {0};
     for (int i = 0; i < 2; i++)
-        find_zero_factors(marking->structure, op_operand(product, i), &factors);
+        find_zero_factors(marker->structure, op_operand(product, i), &factors);
     FOR_EACH (Value *const, factor, factors)
-        add_value(marking, *factor);
+        add_value(marker, *factor);
 }
 
-static void add_access(Marking *marking, const Op *op) {
-    if (hides_cells(marking->structure->activity, op))
-        pin(marking, op);
-    if (add_choices(marking, op) || add_whole_array(marking, op))
+static void add_access(SliceMarker *marker, const Op *op) {
+    if (hides_cells(marker->structure->activity, op))
+        pin(marker, op);
+    if (add_choices(marker, op) || add_whole_array(marker, op))
         return;
     for (int i = 0; i < (is_block_op(op) ? op->operands.count : 1); i++)
-        add_value(marking, op_operand(op, i));
+        add_value(marker, op_operand(op, i));
 }
 
-static void add_set_work(Marking *marking, const Op *op) {
-    add_op(marking, op);
+static void add_set_work(SliceMarker *marker, const Op *op) {
+    add_op(marker, op);
     if (op->code == OP_CALL)
-        add_rule_arrays(marking, op);
+        add_rule_arrays(marker, op);
     else if (op->code == OP_SELECT)
-        (is_float(op_result(op)->type) ? foresee : add_value)(marking, op_operand(op, 0));
+        (is_float(op_result(op)->type) ? foresee : add_value)(marker, op_operand(op, 0));
     else if (op->code == OP_MUL || op->code == OP_FMA)
-        add_zero_factors(marking, op);
+        add_zero_factors(marker, op);
     else if (op_class(op) == CLASS_MEMORY && !op_is_allocation(op))
-        add_access(marking, op);
+        add_access(marker, op);
 }
 
-static bool gives_to_slice(const Marking *marking, const Op *op) {
+static bool gives_to_slice(const SliceMarker *marker, const Op *op) {
     FOR_EACH (Value *const, result, op->results)
-        if (has_value(marking, *result))
+        if (has_value(marker, *result))
             return true;
     return false;
 }
@@ -238,10 +238,10 @@ static bool writes_decisive_floats(const Structure *structure, const Op *op) {
 // The floats that a decisive op reads are settled, unless it takes them for integers or is a call.
 // Those of a table are no matter, as nothing writes them; nor are those that a copy only takes
 // along.
-static void add_read(Marking *marking, const Op *op, const AccessGroup *read) {
-    Structure *structure = marking->structure;
-    ProgramSlice *slice = marking->slice;
-    if (is_deciding(marking) && read->is_of_floats) {
+static void add_read(SliceMarker *marker, const Op *op, const AccessGroup *read) {
+    Structure *structure = marker->structure;
+    ProgramSlice *slice = marker->slice;
+    if (is_deciding(marker) && read->is_of_floats) {
         bool loads_float = op->code == OP_LOAD && is_float(op_result(op)->type);
         if (is_block_op(op)
                 ? !writes_decisive_floats(structure, op)
@@ -249,24 +249,24 @@ static void add_read(Marking *marking, const Op *op, const AccessGroup *read) {
             return;
         if (!is_block_op(op) && !loads_float && op->code != OP_ACCUMULATE) {
             slice = &structure->needed;
-            pin(marking, op);
+            pin(marker, op);
         }
     }
     FOR_EACH (const int, writer, read->writers)
-        mark(marking, &slice->groups, *writer);
+        mark(marker, &slice->groups, *writer);
 }
 
-static void add_run(Marking *marking, const Op *op) {
-    const AccessGroups *accesses = &marking->structure->accesses;
-    add_op(marking, op);
+static void add_run(SliceMarker *marker, const Op *op) {
+    const AccessGroups *accesses = &marker->structure->accesses;
+    add_op(marker, op);
     for (int i = 0; i < (op->code == OP_GRAFT ? 1 : op->operands.count); i++)
         if (op_operand(op, i)->type->kind != TYPE_TAPE)
-            add_operand(marking, op, op_operand(op, i));
+            add_operand(marker, op, op_operand(op, i));
     FOR_EACH (const int, number, accesses->by_op[op->index])
         if (!accesses->groups.items[*number].is_write)
-            add_read(marking, op, &accesses->groups.items[*number]);
-    if (op->code == OP_CALL && is_deciding(marking))
-        pin(marking, op);
+            add_read(marker, op, &accesses->groups.items[*number]);
+    if (op->code == OP_CALL && is_deciding(marker))
+        pin(marker, op);
 }
 
 bool runs_in(const Structure *structure, const ProgramSlice *slice, const Op *op) {
@@ -282,22 +282,22 @@ bool runs_in(const Structure *structure, const ProgramSlice *slice, const Op *op
     return bitset_intersects(&structure->accesses.written[op->index], &slice->groups);
 }
 
-static void foresee_operands(Marking *marking, const Op *op) {
+static void foresee_operands(SliceMarker *marker, const Op *op) {
     if (!passes_outlook(op))
         return;
-    add_op(marking, op);
+    add_op(marker, op);
     FOR_EACH (Use *const, use, op->operands)
-        foresee(marking, (*use)->value);
+        foresee(marker, (*use)->value);
 }
 
-static void mark_simple(Marking *marking, const Op *op) {
-    Structure *structure = marking->structure;
-    if (is_deciding(marking) && has_adjoint(structure->activity, op))
-        add_set_work(marking, op);
-    if (runs_in(structure, marking->slice, op))
-        add_run(marking, op);
-    else if (op->results.count == 1 && is_foreseen(marking, op_result(op)))
-        foresee_operands(marking, op);
+static void mark_simple(SliceMarker *marker, const Op *op) {
+    Structure *structure = marker->structure;
+    if (is_deciding(marker) && has_adjoint(structure->activity, op))
+        add_set_work(marker, op);
+    if (runs_in(structure, marker->slice, op))
+        add_run(marker, op);
+    else if (op->results.count == 1 && is_foreseen(marker, op_result(op)))
+        foresee_operands(marker, op);
 }
 
 // ---- Calls ----
@@ -313,36 +313,36 @@ static bool may_recurse_for_ever(const Structure *structure, const Op *call) {
 }
 
 // A callee with decisive work computes its needed values too, so its call has to pass those.
-static void mark_call(Marking *marking, const Op *call, const Function *callee) {
-    Structure *structure = marking->structure;
+static void mark_call(SliceMarker *marker, const Op *call, const Function *callee) {
+    Structure *structure = marker->structure;
     const Activity *activity = structure->activity;
     FOR_EACH (Value *const, result, call->results)
-        if (has_value(marking, *result))
-            add_value(marking, op_operand(callee->body->last, (*result)->position));
-    if (!writes_to_slice(structure, marking->slice, call) && !gives_to_slice(marking, call) &&
-        !(is_deciding(marking) && has_adjoint(activity, call)))
+        if (has_value(marker, *result))
+            add_value(marker, op_operand(callee->body->last, (*result)->position));
+    if (!writes_to_slice(structure, marker->slice, call) && !gives_to_slice(marker, call) &&
+        !(is_deciding(marker) && has_adjoint(activity, call)))
         return;
-    add_op(marking, call);
-    bool is_forked = is_deciding(marking) && add_choices(marking, call);
+    add_op(marker, call);
+    bool is_forked = is_deciding(marker) && add_choices(marker, call);
     FOR_EACH (Value *const, parameter, callee->body->arguments) {
         const Value *argument = op_operand(call, (*parameter)->position + 1);
-        if (has_value(marking, *parameter) && !is_forked)
-            add_value(marking, argument);
-        if (is_deciding(marking) && value_set_has(&structure->needed.values, *parameter) &&
+        if (has_value(marker, *parameter) && !is_forked)
+            add_value(marker, argument);
+        if (is_deciding(marker) && value_set_has(&structure->needed.values, *parameter) &&
             !ir_is_constant(argument))
-            mark(marking, &structure->needed.values, argument->index);
+            mark(marker, &structure->needed.values, argument->index);
     }
-    if (is_deciding(marking) && (bitset_has(&structure->pinning, function_index(callee)) ||
-                                 may_recurse_for_ever(structure, call)))
-        pin(marking, call);
+    if (is_deciding(marker) && (bitset_has(&structure->pinning, function_index(callee)) ||
+                                may_recurse_for_ever(structure, call)))
+        pin(marker, call);
 }
 
 // ---- Branches and loops ----
 
-static void add_controls(Marking *marking, const Op *op) {
-    add_value(marking, op->code == OP_LOOP ? loop_condition(op) : op_operand(op, 0));
+static void add_controls(SliceMarker *marker, const Op *op) {
+    add_value(marker, op->code == OP_LOOP ? loop_condition(op) : op_operand(op, 0));
     if (op->code == OP_FOR)
-        add_value(marking, op_operand(op, 1));
+        add_value(marker, op_operand(op, 1));
 }
 
 // Two sets cannot be joined as the bits of an integer.
@@ -379,88 +379,88 @@ static bool checks_decisive_values(const Structure *structure, const Op *branch)
            follows_from_decisive(structure, op_operand(branch, 0), DEEPEST_CHECK);
 }
 
-static void mark_branch(Marking *marking, const Op *op) {
-    Structure *structure = marking->structure;
+static void mark_branch(SliceMarker *marker, const Op *op) {
+    Structure *structure = marker->structure;
     FOR_EACH (Value *const, result, op->results) {
-        bool is_wanted = has_value(marking, *result);
-        if (!is_wanted && !is_foreseen(marking, *result))
+        bool is_wanted = has_value(marker, *result);
+        if (!is_wanted && !is_foreseen(marker, *result))
             continue;
-        add_op(marking, op);
+        add_op(marker, op);
         for (int i = 0; i < 2; i++)
-            (is_wanted ? add_value : foresee)(marking, op_yielded(op, i, (*result)->position));
+            (is_wanted ? add_value : foresee)(marker, op_yielded(op, i, (*result)->position));
     }
-    if (is_deciding(marking) &&
+    if (is_deciding(marker) &&
         (has_adjoint(structure->activity, op) || checks_decisive_values(structure, op)))
-        add_op(marking, op);
-    if (!bitset_has(&marking->slice->ops, op->index))
+        add_op(marker, op);
+    if (!bitset_has(&marker->slice->ops, op->index))
         return;
-    if (!is_deciding(marking) || resists_covering(structure, op) ||
-        (gives_to_slice(marking, op) && !fluid_exit(structure, op)))
-        add_controls(marking, op);
+    if (!is_deciding(marker) || resists_covering(structure, op) ||
+        (gives_to_slice(marker, op) && !fluid_exit(structure, op)))
+        add_controls(marker, op);
     else
-        foresee(marking, op_operand(op, 0));
+        foresee(marker, op_operand(op, 0));
 }
 
-static LoopCover fitting_cover(const Marking *marking, const Op *loop) {
-    const Structure *structure = marking->structure;
-    if (resists_covering(structure, loop) || gives_to_slice(marking, loop))
+static LoopCover fitting_cover(const SliceMarker *marker, const Op *loop) {
+    const Structure *structure = marker->structure;
+    if (resists_covering(structure, loop) || gives_to_slice(marker, loop))
         return LOOP_FOLLOWED;
     if (structure->loop_covers[loop->index] == LOOP_UNROLLED)
         return has_settled_end(structure, loop) ? LOOP_UNROLLED : LOOP_FOLLOWED;
     FOR_EACH (Value *const, argument, loop->regions[0]->arguments)
-        if (has_value(marking, *argument))
+        if (has_value(marker, *argument))
             return LOOP_UNROLLED;
     return LOOP_CLOSED;
 }
 
 // What stands in the way of closing a loop may be gone once its counter is settled.
-static void reconsider(Marking *marking, const Op *loop) {
-    LoopCover *cover = &marking->structure->loop_covers[loop->index];
-    if (fitting_cover(marking, loop) == *cover)
+static void reconsider(SliceMarker *marker, const Op *loop) {
+    LoopCover *cover = &marker->structure->loop_covers[loop->index];
+    if (fitting_cover(marker, loop) == *cover)
         return;
     *cover = *cover == LOOP_CLOSED && loop->code == OP_LOOP ? LOOP_UNROLLED : LOOP_FOLLOWED;
-    marking->must_restart = true;
+    marker->must_restart = true;
 }
 
-static void mark_loop(Marking *marking, const Op *loop) {
-    Structure *structure = marking->structure;
-    if (gives_to_slice(marking, loop) ||
-        (is_deciding(marking) && has_adjoint(structure->activity, loop)))
-        add_op(marking, loop);
-    if (!bitset_has(&marking->slice->ops, loop->index))
+static void mark_loop(SliceMarker *marker, const Op *loop) {
+    Structure *structure = marker->structure;
+    if (gives_to_slice(marker, loop) ||
+        (is_deciding(marker) && has_adjoint(structure->activity, loop)))
+        add_op(marker, loop);
+    if (!bitset_has(&marker->slice->ops, loop->index))
         return;
-    if (!is_deciding(marking) || !is_covered(structure, loop)) {
-        add_controls(marking, loop);
+    if (!is_deciding(marker) || !is_covered(structure, loop)) {
+        add_controls(marker, loop);
     } else {
-        reconsider(marking, loop);
-        if (structure->loop_covers[loop->index] != LOOP_UNROLLED || marking->must_restart)
+        reconsider(marker, loop);
+        if (structure->loop_covers[loop->index] != LOOP_UNROLLED || marker->must_restart)
             return;
-        foresee(marking, loop_condition(loop));
+        foresee(marker, loop_condition(loop));
     }
     for (int i = 0; i < loop->results.count; i++) {
         Carried carried = loop_carried(loop, i);
-        if (!has_value(marking, carried.argument) && !has_value(marking, carried.result))
+        if (!has_value(marker, carried.argument) && !has_value(marker, carried.result))
             continue;
-        add_value(marking, carried.initial);
-        add_value(marking, carried.next);
+        add_value(marker, carried.initial);
+        add_value(marker, carried.next);
     }
 }
 
 // ---- The whole ----
 
-static void grow_slice(Marking *marking, ProgramSlice *slice) {
-    const Activity *activity = marking->structure->activity;
-    marking->slice = slice;
-    for (int i = activity->program->ops.count - 1; i >= 0 && !marking->must_restart; i--) {
+static void grow_slice(SliceMarker *marker, ProgramSlice *slice) {
+    const Activity *activity = marker->structure->activity;
+    marker->slice = slice;
+    for (int i = activity->program->ops.count - 1; i >= 0 && !marker->must_restart; i--) {
         const Op *op = activity->program->ops.items[i];
         if (op->code == OP_IF)
-            mark_branch(marking, op);
+            mark_branch(marker, op);
         else if (op_is_loop(op))
-            mark_loop(marking, op);
+            mark_loop(marker, op);
         else if (entered_callee(activity, op))
-            mark_call(marking, op, defined_callee(op));
+            mark_call(marker, op, defined_callee(op));
         else if (op->code != OP_YIELD)
-            mark_simple(marking, op);
+            mark_simple(marker, op);
     }
 }
 
@@ -485,13 +485,13 @@ static bool try_marking(Structure *structure) {
     structure->decisive = structure->needed = (ProgramSlice){0};
     structure->foreseen = structure->pinning = (BitSet){0};
     find_fluidities(structure);
-    Marking marking = {structure, structure->module->context, .has_changed = true};
-    while (marking.has_changed && !marking.must_restart) {
-        marking.has_changed = false;
-        grow_slice(&marking, &structure->decisive);
-        grow_slice(&marking, &structure->needed);
+    SliceMarker marker = {structure, structure->module->context, .has_changed = true};
+    while (marker.has_changed && !marker.must_restart) {
+        marker.has_changed = false;
+        grow_slice(&marker, &structure->decisive);
+        grow_slice(&marker, &structure->needed);
     }
-    return !marking.must_restart && !settle_followed(structure);
+    return !marker.must_restart && !settle_followed(structure);
 }
 
 // The pattern and its guard run such a call besides the derivative, and cannot undo what it does.

@@ -13,7 +13,7 @@ typedef enum {
     COURSE_TAKEN,    // Outside covered control: both slices, and sets.
     COURSE_POSSIBLE, // The decisive slice, and sets. The program itself may never get here.
     COURSE_VALUES,   // The needed slice alone.
-} Course;
+} WalkCourse;
 
 // The *outlook* of an integer is an int with these bits.
 enum { MAY_BE_ZERO = 1, MAY_BE_NONZERO = 2, MAY_BE_EITHER = MAY_BE_ZERO | MAY_BE_NONZERO };
@@ -22,7 +22,7 @@ typedef struct {
     Sweep *sweep; // It has the copies, shadows and handles of the source's values.
     const Structure *structure;
     PatternGoal goal;
-    Course course;
+    WalkCourse course;
     PatternRun run;
     ValueMap *outlooks;
     PointerSet *chosen; // The values that are at hand for one alternative, though not decisive.
