@@ -145,6 +145,22 @@ static void set_size(const Module *module, const BoundDirective *binding) {
     PUSH(module->context, *sizes, ((ParameterSize){binding->directive.route, binding->argument}));
 }
 
+void choose_sizes_for_rules(const Compilation *compilation) {
+    const Module *module = compilation->module;
+    BoundDirectiveList sizes = {0};
+    FOR_EACH (const BoundDirective, binding, compilation->directives.bindings)
+        if (binding->directive.kind == DIRECTIVE_SIZE && binding->function->rules)
+            PUSH(module->context, sizes, *binding);
+    FOR_EACH (const BoundDirective, size, sizes)
+        *sizes_of(module, size->function) = (ParameterSizeList){0};
+    FOR_EACH (const BoundDirective, size, sizes) {
+        bool is_option = has_prefix(size->directive.spelling, "--size");
+        if ((!is_option || size->function == compilation->entry) &&
+            !parameter_length(module, size->function, size->directive.route))
+            set_size(module, size);
+    }
+}
+
 static void apply_library_rules(Module *module) {
     const LibraryRoutines *library = library_routines(module);
     FOR_EACH (const RuledCore, ruled, library->cores)

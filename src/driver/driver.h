@@ -103,6 +103,9 @@ StringList list_files_read(const Module *module, const AdcRequest *request);
 Directives parse_directives(Context *context, const AdcRequest *request);
 // Fails if a rule does not suit its function. No function has been prepared yet.
 void apply_directives(Module *module, BoundDirectiveList bindings);
+// `--size` describes what the entry is given. So a function with a rule has such a size only while
+// it is the entry, and otherwise just those of its source.
+void choose_sizes_for_rules(const Compilation *compilation);
 void apply_sizes_and_types(Module *module, BoundDirectiveList bindings); // A part of that.
 StringList declared_scratch(const Compilation *compilation, const Function *function);
 // The work arrays of the entry in hand. Fails if any of its sizes is wrong.

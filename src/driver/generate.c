@@ -125,6 +125,7 @@ static void generate_entry(void *state) {
     Compilation *compilation = result->compilation;
     Context *context = compilation->context;
     compilation->entry = result->entry;
+    choose_sizes_for_rules(compilation);
     compilation->logic->last_differentiated = (FunctionList){0};
     enter_stage(context, "generating code for '%s'", result->entry->name);
     require_body(context, result->entry);

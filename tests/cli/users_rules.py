@@ -117,6 +117,49 @@ class ArrayRules(CliTest):
             f_vjp_reverse(tape, &d, 1), f_vjp_reverse(tape, &d, 1), f_vjp_free(tape);
             return d == 12;""", "vjp", "--split", "--rule", "vjp:square=square_vjp")
 
+    def test_a_test_that_does_not_let_the_rule_take_null(self):
+        plain = MULTIPLY.replace("if (d_a)", "").replace("*a, const double *x) {", "*data, const double *x) {")
+        plain = plain.replace("double y[n];", "double y[n], a[4] = {data[0], data[1], data[2], data[3]};")
+        for test in ("null_shadows += !d_a;", "if (!d_a || !d_x || !d_y) return;"):
+            self.holds(plain.replace("null_shadows += !d_a;", test), """double d[2] = {0};
+                return f_grad(2, a, x, d) == 21 && d[0] == 16 && d[1] == 26 && !null_shadows;""",
+                       "grad", *BY_VJP)
+
+    def test_width_in_place(self):
+        source = """int null_shadows;
+            void square(int n, const double *x, double *y) { while (n--) y[n] = x[n] * x[n]; }
+            void square_jvp(int n, const double *x, const double *d_x, double *y, double *d_y) {
+                for (int i = 0; i < n; i++) d_y[i] = 2 * x[i] * d_x[i];
+                square(n, x, y);
+            }
+            """
+        for f in ("void f(double *x, double *y) { double t = *x; square(1, &t, &t); *y = t; }",
+                  "void f(double x[1], double y[1]) { square(1, x, y); }"):
+            self.holds(source + f, """double u = 3, d[2] = {1, 2};
+                f_jvp(&u, d, &u, d);
+                return u == 9 && d[0] == 6 && d[1] == 12;""",
+                       "jvp", "--width", "2", "--rule", "jvp:square=square_jvp")
+
+    def test_the_size_of_an_entry_is_not_that_of_a_call(self):
+        self.write("f.c", """int null_shadows;
+            double first(const double x[1]) { return x[0] * x[0]; }
+            static double first_vjp(const double *x, double *d_x, double d) {
+                *d_x += 2 * x[0] * d;
+                return first(x);
+            }
+            double f(const double *x) {
+                double t = x[0];
+                t = first(&t);
+                return first(&t);
+            }""")
+        text = self.succeeds("grad", "f.c", "--size", "x[1000]", "--rule", "vjp:first=first_vjp")
+        self.write("main.c", text + """int main(void) {
+            static double x[1000] = {2}, d[1000];
+            return f_grad(x, d) != 16 || d[0] != 32;
+        }""")
+        tools.must_run(tools.GCC, "-fsanitize=address", "main.c", "f.c", "-o", "program", cwd=self.folder)
+        tools.must_run(self.folder / "program")
+
     def test_a_rule_that_cannot_take_null(self):
         self.write("f.c", MULTIPLY.replace("null_shadows += !d_a;", "").replace("if (d_a)", ""))
         self.fails(1, "(?s)is handed 'a', which has no shadow.*test that shadow against null",

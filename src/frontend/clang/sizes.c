@@ -190,7 +190,8 @@ static StringList ruled_functions(FileTable *files, const Unit *unit, DirectiveL
     return names;
 }
 
-// Sizes let adc copy the arrays of a function with a rule. That need not have a definition.
+// Sizes let adc copy the arrays of a function with a rule. That need not have a definition. One
+// that may be an entry has its notes already, except for the sizes that an option overrides there.
 static void add_notes_for_rules(FileTable *files, const Unit *unit, const Directives *directives,
                                 ParameterNoteList *notes) {
     Context *context = files->context;
@@ -199,11 +200,16 @@ static void add_notes_for_rules(FileTable *files, const Unit *unit, const Direct
         if (!names.count || function->kind != CXCursor_FunctionDecl ||
             !string_list_contains(&names, cursor_name(context, *function)))
             continue;
-        if (clang_isCursorDefinition(*function)
-                ? !may_be_entry(context, *function, &directives->entries)
-                : clang_Cursor_isNull(clang_getCursorDefinition(*function)))
-            add_notes(context, notes, *function,
-                      directives_for(files, *function, (DirectiveList){0}));
+        bool is_defined = clang_isCursorDefinition(*function);
+        if (!is_defined && !clang_Cursor_isNull(clang_getCursorDefinition(*function)))
+            continue;
+        bool has_notes = is_defined && may_be_entry(context, *function, &directives->entries);
+        ParameterNoteList own = {0};
+        add_notes(context, &own, *function, directives_for(files, *function, (DirectiveList){0}));
+        FOR_EACH (const ParameterNote, note, own)
+            if (!has_notes || (note->directive.kind == DIRECTIVE_SIZE &&
+                               has_one(directives->options, DIRECTIVE_SIZE, note->directive.route)))
+                PUSH(context, *notes, *note);
     }
 }
 

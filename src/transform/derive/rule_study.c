@@ -3,7 +3,9 @@
 
 #include "analysis/calls/model.h"
 #include "analysis/calls/shadow_needs.h"
+#include "ir/clone.h"
 #include "opt/passes.h"
+#include "transform/derive/rule_variants.h"
 #include "transform/derive/signature.h"
 
 typedef enum {
@@ -60,12 +62,53 @@ static bool has_own_body(const Function *function) {
     return function->body && !function->linking.is_weak;
 }
 
+static unsigned fates_of_parameter(Logic *logic, Function *function, int parameter) {
+    return fates_of(logic->module->context,
+                    logic_prepared(logic, function)->body->arguments.items[parameter], 0);
+}
+
+// A copy of the function with only the code that may run if the parameter is null.
+static Function *given_null(Logic *logic, Function *function, int parameter, int depth) {
+    Module *module = logic->module;
+    Function *copy = clone_function(module, logic_prepared(logic, function), function->name);
+    (void)POP(module->functions);
+    const Value *pointer = copy->body->arguments.items[parameter];
+    PointerUses uses = {0};
+    find_pointer_uses(module->context, pointer, &uses);
+    FOR_EACH (const Use *, item, uses.others) {
+        Op *call = (*item)->user;
+        if (call->code == OP_CALL && ir_before_casts((*item)->value) == pointer &&
+            call_runs_body(call) && depth < DEEPEST_CALLEE &&
+            (fates_in_call(module->context, *item, depth) & POINTER_IS_TESTED))
+            op_set_callee(module, call,
+                          given_null(logic, op_callee(call), (*item)->position - 1, depth + 1));
+    }
+    fold_null_tests(module, pointer, true);
+    return logic_prepared(logic, copy);
+}
+
+// The rule's tests must guard every use of the shadow, and must not keep it from the rest of its
+// work, as `if (!d_a || !d_x) return;` does.
+static bool takes_null(Logic *logic, Function *rule, int parameter) {
+    Function *rest = given_null(logic, rule, parameter, 0);
+    FOR_EACH (Value *const, other, rest->body->arguments) {
+        int position = (*other)->position;
+        if (!is_data_pointer((*other)->type))
+            continue;
+        unsigned fates = fates_of_parameter(logic, rest, position);
+        bool is_written = fates_of_parameter(logic, rule, position) & POINTER_IS_WRITTEN;
+        if (position == parameter ? fates & (POINTER_IS_READ | POINTER_IS_WRITTEN)
+                                  : is_written && !(fates & POINTER_IS_WRITTEN))
+            return false;
+    }
+    return true;
+}
+
 static ShadowNeed need_of(Logic *logic, Function *rule, int parameter) {
     if (!has_own_body(rule))
         return SHADOW_PREFERRED;
-    unsigned fates = fates_of(logic->module->context,
-                              logic_prepared(logic, rule)->body->arguments.items[parameter], 0);
-    if (!fates || (fates & POINTER_IS_TESTED))
+    unsigned fates = fates_of_parameter(logic, rule, parameter);
+    if (!fates || ((fates & POINTER_IS_TESTED) && takes_null(logic, rule, parameter)))
         return SHADOW_OPTIONAL;
     return fates == POINTER_ESCAPES ? SHADOW_PREFERRED : SHADOW_REQUIRED;
 }

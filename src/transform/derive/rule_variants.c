@@ -4,13 +4,13 @@
 #include "ir/clone.h"
 #include "opt/passes.h"
 
-static void fold_null_tests(Module *module, const Value *pointer) {
+void fold_null_tests(Module *module, const Value *pointer, bool is_null) {
     FOR_EACH_USE (use, pointer) {
         const Op *user = use->user;
         if (use_tests_for_null(use))
-            ir_replace_uses(op_result(user), ir_bool(module, user->code != OP_EQ));
+            ir_replace_uses(op_result(user), ir_bool(module, (user->code == OP_EQ) == is_null));
         else if (user->code == OP_CONVERT && is_pointer(op_result(user)->type))
-            fold_null_tests(module, op_result(user));
+            fold_null_tests(module, op_result(user), is_null);
     }
 }
 
@@ -40,7 +40,7 @@ static void specialise(Logic *logic, Function *rule, PresenceList presences, Rul
         if (presence == PRESENCE_NULL)
             ir_replace_uses(*parameter, ir_zero(module, (*parameter)->type));
         else if (presence == PRESENCE_CERTAIN)
-            fold_null_tests(module, *parameter);
+            fold_null_tests(module, *parameter, false);
     }
     logic_prepared(logic, copy);
     drop_unused_parameters(module->context, variant);

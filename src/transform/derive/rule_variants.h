@@ -19,6 +19,9 @@ typedef struct {
     BitSet dropped; // The rule's parameters that it does not take, as it has no use for them.
 } RuleVariant;
 
+// Gives their outcome to the tests of the pointer against null, and leaves its other uses.
+void fold_null_tests(Module *module, const Value *pointer, bool is_null);
+
 // It is the rule itself if output cannot carry a copy of that.
 const RuleVariant *logic_rule_variant(Logic *logic, Function *rule, PresenceList presences);
 // `arguments` has one for each parameter of the rule, which may be null if that is dropped.

@@ -384,6 +384,34 @@ static void plan_gather(const Sweep *sweep, Builder *b, const Op *call, int posi
                        : NULL;
 }
 
+static void require_distinct(Builder *b, Value *first, Value *second) {
+    Value *are_same = ir_binary(b, OP_EQ, first, ir_convert(b, second, first->type));
+    ir_fail_if(b, ir_binary(b, OP_AND, are_same, ir_compare_with_zero(b, OP_NE, first)),
+               "a rule runs once for each direction, and overwrites its input, whose length is not "
+               "known",
+               "give the parameters of its function a bound or an ADC_SIZE, or use --width 1");
+}
+
+// A joint sweep runs the rule on the program's own memory. So an array that it writes has to be put
+// back between the runs if it may also be read, through that argument or through another.
+static void plan_restoring(const Sweep *sweep, Builder *b, const Op *call, int position) {
+    if (is_rewritten(sweep, call, position)) {
+        span_for_directions(sweep, b, call, position)->is_rewritten = true;
+        return;
+    }
+    for (int i = 1; i < call->operands.count; i++) {
+        if (i == position || !is_data_pointer(op_operand(call, i)->type) ||
+            !may_be_one_array(sweep, call, i, position))
+            continue;
+        RuleSpan *span = span_of(sweep, b, call, position);
+        if (span)
+            span->is_rewritten = true;
+        else
+            require_distinct(b, primal_of(sweep, op_operand(call, position)),
+                             primal_of(sweep, op_operand(call, i)));
+    }
+}
+
 void plan_rule_arrays(Sweep *sweep, Builder *b, const Op *call) {
     RuleArrays *arrays = step_of(sweep, call)->rule_arrays = NEW(sweep->context, RuleArrays);
     arrays->presences = NEW_ARRAY(sweep->context, Presence, call->operands.count);
@@ -401,9 +429,8 @@ void plan_rule_arrays(Sweep *sweep, Builder *b, const Op *call) {
     for (int i = 1; i < call->operands.count; i++) {
         if (places[i] >= 0 && !bitset_has(&arrays->strided, i))
             plan_gather(sweep, b, call, i);
-        if (!sweep->scope && is_data_pointer(op_operand(call, i)->type) &&
-            call_may_write(call, i) && is_rewritten(sweep, call, i))
-            span_for_directions(sweep, b, call, i)->is_rewritten = true;
+        if (!sweep->scope && is_data_pointer(op_operand(call, i)->type) && call_may_write(call, i))
+            plan_restoring(sweep, b, call, i);
     }
     if (!sweep->scope || is_split_rule(sweep, call))
         require_copies_apart(sweep, b, call);
