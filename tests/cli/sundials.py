@@ -71,6 +71,34 @@ MAIN = """#include <nvector/nvector_serial.h>
         return faults != 0;
     }"""
 
+NORMS = """#include <sundials/sundials_math.h>
+    #include <sundials/sundials_nvector.h>
+    double f(N_Vector y, N_Vector w) {
+        N_VAbs(y, w);
+        N_VLinearCombination(2, (double[]){2, N_VMin(y)}, (N_Vector[]){w, y}, w);
+        return N_VL1Norm(w) * N_VMaxNorm(y) + N_VWrmsNorm(y, w) * SUNRpowerR(N_VWL2Norm(w, y), 1.5);
+    }"""
+
+NORMS_MAIN = """#include <math.h>
+    #include <nvector/nvector_serial.h>
+    double f(N_Vector, N_Vector), f_grad(N_Vector, N_Vector, N_Vector, N_Vector);
+    int main(void) {
+        SUNContext context;
+        SUNContext_Create(0, &context);
+        N_Vector y = N_VNew_Serial(3, context), w = N_VClone(y), d_y = N_VClone(y), d_w = N_VClone(y);
+        NV_Ith_S(y, 0) = 0.5, NV_Ith_S(y, 1) = -1.5, NV_Ith_S(y, 2) = -0.25;
+        N_VConst(0, d_y), N_VConst(0, d_w);
+        int faults = !(fabs(f_grad(y, d_y, w, d_w) - f(y, w)) < 1e-12);
+        for (int i = 0; i < 3; i++) {
+            NV_Ith_S(y, i) += 1e-6;
+            double above = f(y, w);
+            NV_Ith_S(y, i) -= 2e-6;
+            faults += !(fabs((above - f(y, w)) / 2e-6 - NV_Ith_S(d_y, i)) < 1e-5);
+            NV_Ith_S(y, i) += 1e-6;
+        }
+        return faults;
+    }"""
+
 
 class SerialVectors(CliTest):
     def build(self, source):
@@ -87,6 +115,14 @@ class SerialVectors(CliTest):
 
     def test_macros(self):
         tools.must_run(self.build(BY_MACROS))
+
+    def test_norms(self):
+        self.write("f.c", NORMS)
+        self.write("main.c", NORMS_MAIN)
+        self.succeeds("grad", "f.c", "--wrt", "y", "--out", "w", "-o", "grad.c")
+        tools.must_run(tools.GCC, "main.c", "f.c", "grad.c", "-lsundials_cvode", "-lm", "-o", "program",
+                       cwd=self.folder)
+        tools.must_run(self.folder / "program")
 
     def test_routines(self):
         program = self.build(BY_ROUTINES)

@@ -29,8 +29,9 @@ const RoutineFamily routine_families[] = {
                        "#define LAPACK\n#define LAPACKE\n#define LAPACKE_WORK\n", NULL),
     IN_BOTH_PRECISIONS("", LAPACK_STEMS, "_ - _64_ _64", "#define LAPACK\n", NULL),
     {"N_V",
-     "GetArrayPointer GetLength GetLocalLength Const Scale AddConst Inv Prod Div LinearSum DotProd",
+     "GetArrayPointer GetLength GetLocalLength Const Scale AddConst Inv Prod Div LinearSum DotProd "
+     "Abs LinearCombination L1Norm MaxNorm Min WL2Norm WrmsNorm",
      "- _Serial", "sundials/vectors.c", "", NULL},
-    {"SUNR", "powerI", "-", "sundials/powers.c", "", NULL},
+    {"SUNR", "powerI powerR", "-", "sundials/powers.c", "", NULL},
     {0},
 };
