@@ -34,6 +34,25 @@ static void add_option(Summary *summary, const char *option) {
         text_format(&summary->options, " %s", option);
 }
 
+bool is_in_runtime(Location location) {
+    return location.file && has_prefix(location.file->path, "/adc/");
+}
+
+// The user cannot open adc's own files. So an error in one moves to the first of the user's calls
+// that its notes name, and the notes on the calls in between go.
+static void move_to_users_call(Diagnostic *error) {
+    Diagnostic *call = error->next;
+    while (call && call->severity == SEVERITY_NOTE && is_in_runtime(call->location))
+        call = call->next;
+    if (!call || call->severity != SEVERITY_NOTE || !call->location.file)
+        return;
+    error->location = call->location;
+    error->next = call->next;
+    for (Diagnostic *note = error->next; note && note->severity == SEVERITY_NOTE; note = note->next)
+        if (is_in_runtime(note->location))
+            note->location = (Location){0};
+}
+
 void summarize_errors(Context *context) {
     Summary summary = {.context = context, .options = {.context = context}};
     Diagnostic **link = &context->first_diagnostic;
@@ -41,6 +60,8 @@ void summarize_errors(Context *context) {
     for (Diagnostic *next = *link; next; next = next->next) {
         bool is_kept = next->severity != SEVERITY_NOTE || keeps_notes;
         if (next->severity == SEVERITY_ERROR) {
+            if (is_in_runtime(next->location))
+                move_to_users_call(next);
             is_kept = is_first(&summary, &summary.errors_seen, error_key(context, next));
             summary.errors += is_kept;
         }

@@ -8,4 +8,7 @@
 // options that they offer, to be pasted into the command line.
 void summarize_errors(Context *context);
 
+// Whether it lies in a file that adc brings along, such as the rules of a library.
+bool is_in_runtime(Location location);
+
 #endif

@@ -1,6 +1,7 @@
 // logic.c: the memo of variants, and the preparing that every transform starts from.
 #include "transform/logic.h"
 
+#include "support/summary.h"
 #include "ir/clone.h"
 
 Logic *logic_new(Module *module, OptimizationLevel level, bool explain) {
@@ -12,8 +13,7 @@ Logic *logic_new(Module *module, OptimizationLevel level, bool explain) {
 void logic_clear(Logic *logic) { logic->memo = memo_new(logic->module->context); }
 
 void explain(const Logic *logic, Location location, const char *pattern, ...) {
-    bool is_adcs_own = location.file && has_prefix(location.file->path, "/adc/");
-    if (!logic->explain || is_adcs_own)
+    if (!logic->explain || is_in_runtime(location))
         return;
     Text message = {.context = logic->module->context};
     va_list arguments;

@@ -60,6 +60,24 @@ class Blas(blas_table.BlasTest):
         self.assertIn("tells its copies apart", self.run_edge(6, 2, 0, 2).stderr)
         self.assertIn("eigenvectors have no derivative", self.run_edge(7, 2, 0, 2).stderr)
 
+    def test_a_copy_onto_itself_at_a_width(self):
+        self.write("shift.c", """#include <cblas.h>
+            void shift(double *x) { cblas_dcopy(2, x + 1, 1, x, 1); }""")
+        self.write("main.c", self.succeeds("vjp", "shift.c", "--width", "2") + """int main(void) {
+            double x[3] = {0}, d[6] = {1, 2, 3, 4, 5, 6};
+            shift_vjp(x, d);
+            return d[0] || d[1] || d[2] != 1 || d[3] != 2 || d[4] != 8 || d[5] != 10;
+        }""")
+        tools.must_run(tools.GCC, "main.c", *OPENBLAS, "-o", "shift", cwd=self.folder)
+        tools.must_run(self.folder / "shift", env=ONE_THREAD)
+
+    def test_errors_are_at_the_users_call(self):
+        self.write("layer.c", LAYER.replace("n, 1, a", "n, *a, a"))
+        for words in (["--freestanding"], ["--target", "cuda"]):
+            said = self.run_adc("grad", "layer.c", *words).stderr
+            self.assertRegex(said, r"layer.c:3:9: error")
+            self.assertNotIn("/adc/", said)
+
     def test_nothing_is_copied_unless_it_is_overwritten(self):
         self.write("layer.c", LAYER)
         text = self.succeeds("grad", "layer.c", "--wrt", "x", "--out", "y")

@@ -6,6 +6,7 @@
 
 #include "analysis/loops/bounds.h"
 #include "emit/emit.h"
+#include "support/summary.h"
 
 #include <math.h>
 
@@ -128,7 +129,25 @@ static void fit_function(Module *module, const Function *function) {
     }
 }
 
+// adc's own code is refused at the user's call that leads to it.
+static void check_library_rules(Module *module, const Function *function) {
+    FOR_EACH_NESTED_OP (op, function->body) {
+        Function *callee = op->code == OP_CALL ? op_callee(op) : NULL;
+        if (!callee || !is_in_runtime(callee->location) || is_in_runtime(op->location))
+            continue;
+        FunctionList reached = reachable_functions(module, callee);
+        FOR_EACH (Function *const, part, reached)
+            if ((*part)->body && region_find_op((*part)->body, uses_heap))
+                refuse(&(TapeFrame){module, module->context, .function = function}, op,
+                       "the derivative of this call uses the heap",
+                       "give the routine a rule of your own, or add a file that defines it");
+    }
+}
+
 void put_tapes_on_stack(Module *module, FunctionList functions) {
+    FOR_EACH (Function *, function, functions)
+        if (is_defined_in_output(*function))
+            check_library_rules(module, *function);
     FOR_EACH (Function *, function, functions)
         if (is_defined_in_output(*function))
             fit_function(module, *function);

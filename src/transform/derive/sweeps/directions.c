@@ -51,10 +51,14 @@ static void scatter_direction(Directions *directions, const GatheredShadow *shad
     (shadow->use == SHADOW_IS_ADDED_TO ? ir_accumulate : ir_store)(&loop.b, cell, derivative);
 }
 
-// The gaps of one array may hold the cells of another, but each array's own cells are its alone.
+// The sums come last, so that no store undoes them where an input shares cells with an output.
 void close_directions(Directions *directions) {
     FOR_EACH (const GatheredShadow, shadow, directions->gathered)
-        scatter_direction(directions, shadow);
+        if (shadow->use == SHADOW_IS_UPDATED)
+            scatter_direction(directions, shadow);
+    FOR_EACH (const GatheredShadow, shadow, directions->gathered)
+        if (shadow->use == SHADOW_IS_ADDED_TO)
+            scatter_direction(directions, shadow);
 }
 
 static Value *null_unless(Builder *b, Value *exists, Value *value) {
