@@ -71,6 +71,20 @@ class Blas(blas_table.BlasTest):
         tools.must_run(tools.GCC, "main.c", *OPENBLAS, "-o", "shift", cwd=self.folder)
         tools.must_run(self.folder / "shift", env=ONE_THREAD)
 
+    def test_a_solver_is_called_as_the_program_calls_it(self):
+        self.write("solve.c", """#include <lapacke.h>
+            int solve(double *a, double *b) {
+                return LAPACKE_dgesv(LAPACK_COL_MAJOR, 2, 1, a, 2, (int[2]){0}, b, 2) +
+                       LAPACKE_dposv(LAPACK_COL_MAJOR, 'L', 2, 1, a, 2, b, 2);
+            }""")
+        # LAPACKE refuses a NaN in B before it factors A.
+        self.write("main.c", self.succeeds("grad", "solve.c") + """int main(void) {
+            double a[4] = {4, 2, 2, 4}, b[2] = {__builtin_nan("")}, d_a[4] = {1, 2, 3, 4}, d_b[2] = {0};
+            return solve_grad(a, d_a, b, d_b) != -14 || a[1] != 2 || d_a[1] != 2;
+        }""")
+        tools.must_run(tools.GCC, "main.c", *OPENBLAS, "-lm", "-o", "solve", cwd=self.folder)
+        tools.must_run(self.folder / "solve", env=ONE_THREAD)
+
     def test_errors_are_at_the_users_call(self):
         self.write("layer.c", LAYER.replace("n, 1, a", "n, *a, a"))
         for words in (["--freestanding"], ["--target", "cuda"]):

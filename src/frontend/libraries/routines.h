@@ -7,7 +7,8 @@
 //   core     starts by describing its arrays with `adc_array`, and then calls the library
 //   rule     `CORE_tangent` and `CORE_reverse` give the derivatives of a core
 //
-// A helper that passes a struct is always inlined, and one that is `noinline` never is.
+// A helper that passes a struct is always inlined, as is a rule that another calls. One that is
+// `noinline` never is.
 #ifndef ADC_FRONTEND_LIBRARIES_ROUTINES_H
 #define ADC_FRONTEND_LIBRARIES_ROUTINES_H
 

@@ -252,3 +252,24 @@ static void getrs_reverse(int layout, char trans, integer n, integer nrhs, ARRAY
     }
     permute(true, n - swaps_after, ipiv, IN(B, d_b));
 }
+
+// ---- posv and gesv: a factorisation, and then a solve ----
+
+#define PASS(array) array, array##_stride
+
+#define DRIVER_RULES(mode) \
+    static void posv_##mode(int layout, char uplo, integer n, NEW_ARRAY(a), SHADOW(a), integer result) { \
+        potrf_##mode(layout, uplo, n, PASS(new_a), PASS(d_a), result); \
+    } \
+    static void posv_solution_##mode(int layout, char uplo, integer n, integer nrhs, ARRAY(a), NEW_ARRAY(b), SHADOW(b)) { \
+        potrs_##mode(layout, uplo, n, nrhs, PASS(a), PASS(d_a), PASS(new_b), PASS(d_b), 0); \
+    } \
+    static void gesv_##mode(int layout, integer n, NEW_ARRAY(a), SHADOW(a), const integer *new_ipiv, integer result) { \
+        getrf_##mode(layout, n, n, PASS(new_a), PASS(d_a), new_ipiv, result); \
+    } \
+    static void gesv_solution_##mode(int layout, integer n, integer nrhs, ARRAY(a), const integer *ipiv, NEW_ARRAY(b), SHADOW(b)) { \
+        getrs_##mode(layout, 'N', n, nrhs, PASS(a), PASS(d_a), ipiv, PASS(new_b), PASS(d_b), 0); \
+    }
+
+DRIVER_RULES(tangent)
+DRIVER_RULES(reverse)

@@ -24,7 +24,6 @@
 #define LENGTHS(...)
 #define RETURN_INFO_OF(call) return call
 #define REPORT(status) return status
-#define FIRST_ARGUMENT 2 // The position of the first one after the layout.
 #else
 #define ROUTINE(name) PASTE(, LETTER, name, ADC_SUFFIX)
 #define STATUS void
@@ -41,7 +40,6 @@
     call;                                                                                          \
     return info
 #define REPORT(status) *info = status
-#define FIRST_ARGUMENT 1
 #endif
 
 // Of all the spellings, only LAPACKE's plain one finds its own workspace.
@@ -82,15 +80,30 @@ static STATUS like_potrs(WITH_LAYOUT(int layout, FLAG uplo, INTEGER n, INTEGER n
     REPORT(potrs(TAKEN_LAYOUT, TAKE(uplo), TAKE(n), TAKE(nrhs), a, TAKE(lda), b, TAKE(ldb)));
 }
 
-// LAPACK itself defines posv and gesv as these two steps. Taking them apart lets the matrix be
-// constant while the right-hand side is not. A negative `info` is the position of a bad argument.
+// posv and gesv are two cores each, so that the matrix may be constant while B is not. The first
+// makes the program's call, and has the rules of the factorisation, which leave B's shadow alone.
+// The second finds its work done, and has the rules of the solve, which need only the solution.
+STATUS ROUTINE(posv)(WITH_LAYOUT(int layout, FLAG uplo, INTEGER n, INTEGER nrhs, real *a,
+                                 INTEGER lda, real *b, INTEGER ldb) INFO(integer *info)
+                         LENGTHS(size_t));
+static integer posv(int layout, char uplo, integer n, integer nrhs, real *a, integer lda, real *b,
+                    integer ldb) {
+    adc_array(a, n, n, lda);
+    COVERS(b, layout, n, nrhs, ldb);
+    RETURN_INFO_OF(ROUTINE(posv)(WITH_LAYOUT(layout, GIVE(uplo), GIVE(n), GIVE(nrhs), a, GIVE(lda),
+                                             b, GIVE(ldb)) INFO(&info) LENGTHS(1)));
+}
+static void posv_solution(int layout, char uplo, integer n, integer nrhs, const real *a,
+                          integer lda, real *b, integer ldb) {
+    adc_array(a, n, n, lda);
+    COVERS(b, layout, n, nrhs, ldb);
+}
 static STATUS like_posv(WITH_LAYOUT(int layout, FLAG uplo, INTEGER n, INTEGER nrhs, real *a,
                                     INTEGER lda, real *b, INTEGER ldb) INFO(integer *info)) {
-    integer status = potrf(TAKEN_LAYOUT, TAKE(uplo), TAKE(n), a, TAKE(lda));
+    integer status =
+        posv(TAKEN_LAYOUT, TAKE(uplo), TAKE(n), TAKE(nrhs), a, TAKE(lda), b, TAKE(ldb));
     if (status == 0)
-        status = potrs(TAKEN_LAYOUT, TAKE(uplo), TAKE(n), TAKE(nrhs), a, TAKE(lda), b, TAKE(ldb));
-    else if (-status == FIRST_ARGUMENT + 2 || -status == FIRST_ARGUMENT + 3)
-        status--; // `nrhs` comes before `a` and `lda`.
+        posv_solution(TAKEN_LAYOUT, TAKE(uplo), TAKE(n), TAKE(nrhs), a, TAKE(lda), b, TAKE(ldb));
     REPORT(status);
 }
 
@@ -127,13 +140,29 @@ static STATUS like_getrs(WITH_LAYOUT(int layout, FLAG trans, INTEGER n, INTEGER 
     REPORT(getrs(TAKEN_LAYOUT, TAKE(trans), TAKE(n), TAKE(nrhs), a, TAKE(lda), ipiv, b, TAKE(ldb)));
 }
 
+STATUS ROUTINE(gesv)(WITH_LAYOUT(int layout, INTEGER n, INTEGER nrhs, real *a, INTEGER lda,
+                                 integer *ipiv, real *b, INTEGER ldb) INFO(integer *info));
+static integer gesv(int layout, integer n, integer nrhs, real *a, integer lda, integer *ipiv,
+                    real *b, integer ldb) {
+    adc_array(a, n, n, lda);
+    adc_array(ipiv, 1, n, n);
+    COVERS(b, layout, n, nrhs, ldb);
+    if (nrhs == 0) // Some libraries would not factor the matrix, and the rules could not tell.
+        return getrf(layout, n, n, a, lda, ipiv);
+    RETURN_INFO_OF(ROUTINE(gesv)(
+        WITH_LAYOUT(layout, GIVE(n), GIVE(nrhs), a, GIVE(lda), ipiv, b, GIVE(ldb)) INFO(&info)));
+}
+static void gesv_solution(int layout, integer n, integer nrhs, const real *a, integer lda,
+                          const integer *ipiv, real *b, integer ldb) {
+    adc_array(a, n, n, lda);
+    adc_array(ipiv, 1, n, n);
+    COVERS(b, layout, n, nrhs, ldb);
+}
 static STATUS like_gesv(WITH_LAYOUT(int layout, INTEGER n, INTEGER nrhs, real *a, INTEGER lda,
                                     integer *ipiv, real *b, INTEGER ldb) INFO(integer *info)) {
-    integer status = getrf(TAKEN_LAYOUT, TAKE(n), TAKE(n), a, TAKE(lda), ipiv);
-    if (status == 0) {
-        status = getrs(TAKEN_LAYOUT, 'N', TAKE(n), TAKE(nrhs), a, TAKE(lda), ipiv, b, TAKE(ldb));
-        status += status < 0 && status > -10; // There is no `trans`.
-    }
+    integer status = gesv(TAKEN_LAYOUT, TAKE(n), TAKE(nrhs), a, TAKE(lda), ipiv, b, TAKE(ldb));
+    if (status == 0)
+        gesv_solution(TAKEN_LAYOUT, TAKE(n), TAKE(nrhs), a, TAKE(lda), ipiv, b, TAKE(ldb));
     REPORT(status);
 }
 

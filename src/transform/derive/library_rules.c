@@ -23,9 +23,14 @@ static bool calls_with_struct(const Op *op) {
     return is_aggregate(callee->signature->element);
 }
 
-// A second derivative would otherwise merge the arrays that such a helper is given, and take the
-// constant ones to be written.
-static void inline_struct_helpers(Module *module, Function *function) {
+static bool is_library_rule(const Function *function) {
+    return function && function->origin == ORIGIN_RUNTIME &&
+           (has_suffix(function->name, "_tangent") || has_suffix(function->name, "_reverse"));
+}
+
+// A second derivative would otherwise merge the arrays that a helper with a struct is given, and
+// take the constant ones to be written. A rule within another has to be specialised with it.
+static void inline_helpers(Module *module, Function *function) {
     static const MemoTable done = {sizeof(bool)};
     bool *is_done = side_record(module, &done, function);
     if (*is_done)
@@ -35,8 +40,8 @@ static void inline_struct_helpers(Module *module, Function *function) {
     FOR_EACH (Op *const, call, calls) {
         Function *callee = op_callee(*call);
         if (callee && callee->origin == ORIGIN_RUNTIME)
-            inline_struct_helpers(module, callee);
-        if (calls_with_struct(*call))
+            inline_helpers(module, callee);
+        if (calls_with_struct(*call) || is_library_rule(callee))
             inline_call(module, *call);
     }
     if (calls.count)
@@ -99,9 +104,9 @@ static const CallModel *model_of_core(Context *context, const Function *core,
 }
 
 void set_library_rules(Module *module, Function *core, Function *tangent, Function *reverse) {
-    inline_struct_helpers(module, core);
-    inline_struct_helpers(module, tangent);
-    inline_struct_helpers(module, reverse);
+    inline_helpers(module, core);
+    inline_helpers(module, tangent);
+    inline_helpers(module, reverse);
     core->derivation = DERIVE_BY_RULE;
     core->rules = NEW(module->context, Rules);
     core->model = model_of_core(module->context, core, reverse);
