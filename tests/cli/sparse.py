@@ -1,6 +1,6 @@
 """Options that do not suit a sparse matrix, and what its functions do with bad input."""
-from cli import CliTest
 import tools
+from cli import CliTest
 
 MODEL = """typedef short Index;
 void pick(int n, const double *x, double *y) {
