@@ -1,8 +1,8 @@
 """What the tests of the programs in tests/sparse/patterns share."""
 import re
 
-from cli import CliTest
 import tools
+from cli import CliTest
 
 FOLDER = tools.ROOT / "tests" / "sparse" / "patterns"
 ARRAYS = ["--wrt", "x", "--out", "y", "--size", "x[n]", "--size", "y[n]"]
@@ -24,7 +24,7 @@ class PatternTest(CliTest):
         return tools.must_run(self.folder / "a.out").stdout
 
     def check_models(self, source, *libraries, flags=tools.CHECKED):
-        models = re.findall(r"^([A-Z]+)\((\w+)\) \{", (FOLDER / source).read_text(), re.M)
+        models = re.findall(r"^([A-Z]+)\((\w+)\) \{", (FOLDER / source).read_text(), re.MULTILINE)
         for command in "jacobian", "hessian":
             self.generate(command, source, *ARRAYS, "--scratch", "work", "--size", "work[n]",
                           *tools.entry_options(name for _, name in models))
