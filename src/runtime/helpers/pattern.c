@@ -94,7 +94,7 @@ static inline void *adc_extend(adc_tape *tape, void *items, size_t count, size_t
                                size_t size) {
     if (count < *room)
         return items;
-    *room = 2 * count + 64;
+    *room = (count < 1 << 22 ? 4 : 2) * count + 64;
     void *larger = adc_take(tape, *room, size);
     return count ? memcpy(larger, items, count * size) : larger;
 }
