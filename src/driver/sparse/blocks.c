@@ -131,7 +131,7 @@ static const Separation *separation_of(const BlockProblem *problem) {
 static Primal as_tangent_sees(const Parameter *parameter) {
     Primal primal = *parameter->primal;
     if (parameter->kind != PARAMETER_PRIMAL)
-        return (Primal){.role = primal.is_input ? ROLE_SHADOWED : ROLE_CONSTANT,
+        return (Primal){.role = primal.is_input ? ROLE_SHADOWED : ROLE_SCRATCH,
                         .is_output = primal.is_input,
                         .output_rank = primal.input_rank,
                         .is_added = true};
