@@ -35,6 +35,7 @@ typedef struct {
     bool is_differentiated_again, is_of_gradient; // The two stages of a second derivative.
     bool is_within_matrix; // So another output would change its shape. Only messages depend on it.
     bool is_fallback;      // It is for rare calls, so its code should be short rather than fast.
+    bool has_no_views;     // The caller has found that no member leads into another's array.
     bool keeps_ties; // The program is wanted as it was written, with no models of its shortcuts.
 } Question;
 

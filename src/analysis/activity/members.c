@@ -355,7 +355,7 @@ static void inherit_roles(const MemberSearch *search) {
 
 static void give_roles(const MemberSearch *search) {
     MemberList members = search->resolved->members;
-    if (has_paths(members))
+    if (has_paths(members) && !search->question->has_no_views)
         find_views(members);
     FOR_EACH (Member *const, member, members) {
         if (!is_pointer((*member)->type) || (*member)->is_whole)

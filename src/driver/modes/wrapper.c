@@ -53,6 +53,7 @@ static const Question *ask(Context *context, const Derivative *derivative) {
                            .members = members_by_argument(context, derivative),
                            .separation = derivative->separation,
                            .is_fallback = derivative->is_fallback,
+                           .has_no_views = derivative->has_no_views,
                            .seeds_result = has_result && !is_in_buffer,
                            .hides_result =
                                is_in_buffer &&

@@ -8,11 +8,17 @@
 #include "transform/blocks/blocks.h"
 #include "transform/derive/shadow.h"
 
+// Blocks take a member and an array that it may lead into for two arrays.
+typedef struct {
+    const Member *view, *array;
+} PossibleView;
+
 struct BlockMethod {
     Logic *logic;
     const Derivative *asked;
     Signature gradient; // Of a Hessian.
     Wrapper tangent;    // Its subject is the one whose blocks are logged.
+    ARRAY(PossibleView) views;
     BlockProblem problem;
     BlockFunction built;
 };
@@ -66,15 +72,6 @@ static bool place_side(const Activity *activity, const Primal *primal, BlockSide
     return true;
 }
 
-// Only the running program can tell whether a view leads into a side.
-static bool uses_views(const Activity *activity) {
-    MemberList members = resolved_members(activity->question);
-    FOR_EACH (Member *const, member, members)
-        if ((*member)->is_view)
-            return true;
-    return false;
-}
-
 // The inputs come first, each group in the order of the matrix.
 static bool describe_sides(const Wrapper *wrapper, BlockProblem *problem) {
     const Activity *activity = wrapper->key.subject->activity;
@@ -90,7 +87,64 @@ static bool describe_sides(const Wrapper *wrapper, BlockProblem *problem) {
             PUSH(context, problem->sides, side);
         }
     }
-    return !uses_views(activity);
+    return true;
+}
+
+// ---- Views ----
+
+static Value *member_address(Builder *b, const SparseCall *call, const Member *member) {
+    FOR_EACH (const Primal, parameter, call->asked->parameters)
+        if (!member->parent &&
+            (parameter->member == member || parameter->member == member->original))
+            return call->draft->primals.items[parameter->number - 1];
+    Value *holder =
+        ir_cast_pointer(b, member_address(b, call, member->parent), member->parent->element->plain);
+    Value *address = ir_field(b, holder, member->field);
+    return is_pointer(member->type) ? ir_load(b, address) : address;
+}
+
+// Whether its address can be had at entry, without following a pointer that may be null.
+static bool is_at_entry(const Member *member) {
+    const Member *holder = holder_of(member);
+    return is_simple_path(member) && root_member(member)->original &&
+           (!holder || leads_to_named(holder));
+}
+
+static bool list_views(BlockMethod *method, const Activity *activity) {
+    PrimalList primals = list_primals(context_of(activity), method->asked);
+    if (!LAST(primals).owner)
+        return true; // Only paths make views.
+    MemberList members = resolved_members(activity->question);
+    FOR_EACH (Member *const, view, members)
+        FOR_EACH (Member *const, array, members) {
+            if (view == array || !(*view)->is_touched || !may_lead_into(*view, *array))
+                continue;
+            if (!is_at_entry(*view) || !is_at_entry(*array))
+                return false;
+            PUSH(context_of(activity), method->views, ((PossibleView){*view, *array}));
+        }
+    return true;
+}
+
+bool may_need_colours(const BlockMethod *method) { return !method || method->views.count > 0; }
+
+Value *test_for_views(const SparseCall *call, const BlockMethod *method) {
+    Builder *b = &call->draft->b;
+    const Type *size = ir_type(b, TYPE_SIZE);
+    Value *has_view = ir_bool(b->module, false);
+    FOR_EACH (const PossibleView, pair, method->views) {
+        const Member *array = pair->array;
+        Value *bytes =
+            ir_size(b->module, type_size(is_pointer(array->type) ? array->element : array->type));
+        if (array->length)
+            bytes = ir_mul(b, bytes,
+                           length_of(b, call->asked, logic_prepared(call->logic, array->length),
+                                     call->draft->primals));
+        Value *start = ir_convert(b, member_address(b, call, array), size);
+        Value *offset = ir_sub(b, ir_convert(b, member_address(b, call, pair->view), size), start);
+        has_view = folded_binary(b, OP_OR, has_view, ir_binary(b, OP_LT, offset, bytes));
+    }
+    return ir_named(has_view, "has_view");
 }
 
 // ---- Planning ----
@@ -103,7 +157,7 @@ static Derivative of_flat_copy(const BlockMethod *method, Direction direction) {
     derivative.layout = LAYOUT_DENSE;
     derivative.direction = direction;
     derivative.width = 1;
-    derivative.is_within_matrix = true;
+    derivative.is_within_matrix = derivative.has_no_views = true;
     derivative.slips &= SLIP_OVERLAP;
     derivative.shadow_plan = NULL;
     derivative.result = type_holds_float(derivative.function->signature->element)
@@ -146,13 +200,13 @@ static bool ask_for_hessian(BlockMethod *method, Derivative *tangent) {
     first.is_differentiated_again = first.spares_tape = true;
     Wrapper general = wrapper_new(method->logic, &first);
     BlockProblem outer = {0};
-    if (!describe_sides(&general, &outer))
+    if (!describe_sides(&general, &outer) || !list_views(method, outer.subject->activity))
         return false;
     first.separation = separation_of(&outer);
     first.shadow_plan = NEW(module->context, ShadowPlan);
     method->gradient = signature_of(module, &first, PASS_WHOLE);
     *tangent = derivative_of(&first, build_combined(method->logic, &first), first.name);
-    tangent->is_of_gradient = true;
+    tangent->is_of_gradient = tangent->has_no_views = true;
     tangent->shadow_plan = first.shadow_plan;
     FOR_EACH (const Parameter, parameter, method->gradient.parameters) {
         add_parameter_like(module->context, tangent, as_tangent_sees(parameter));
@@ -177,7 +231,8 @@ static void build_method(void *state) {
     method->tangent = wrapper_new(method->logic, &tangent);
     method->problem.strong_zero = tangent.strong_zero;
     method->problem.is_hessian = is_hessian(method);
-    if (describe_sides(&method->tangent, &method->problem))
+    if (describe_sides(&method->tangent, &method->problem) &&
+        (is_hessian(method) || list_views(method, method->problem.subject->activity)))
         method->built = build_block_function(
             method->logic, &method->problem,
             format(method->logic->module->context, "%s_blocks", method->asked->name));
@@ -212,16 +267,6 @@ const BlockMethod *plan_blocks(Logic *logic, const Derivative *derivative) {
 }
 
 // ---- Calling ----
-
-static Value *member_address(Builder *b, const Draft *draft, const Primal *side,
-                             const Member *member) {
-    if (!member->parent)
-        return draft->primals.items[side->owner - 1];
-    Value *holder = ir_cast_pointer(b, member_address(b, draft, side, member->parent),
-                                    member->parent->element->plain);
-    Value *address = ir_field(b, holder, member->field);
-    return is_pointer(member->type) ? ir_load(b, address) : address;
-}
 
 // The gradient uses up its seeds, so it gets a copy of the weights. It leaves the shadows of the
 // inputs alone.
@@ -274,12 +319,14 @@ static void add_firsts(const BlockMethod *method, Builder *b, const Sides *sides
 }
 
 // A gradient has its own tests for an output that is read under another name.
-static void require_apart(const BlockMethod *method, Draft *draft, const Sides *sides) {
+static void require_apart(const SparseCall *call, const BlockMethod *method) {
+    Draft *draft = call->draft;
+    const Sides *sides = &call->sides;
     bool has_members = false;
     FOR_EACH (const Primal, side, sides->all)
         if (side->owner && is_pointer(side->member->type)) {
             sides->passed[side->number].as[PARAMETER_PRIMAL] =
-                member_address(&draft->b, draft, side, side->member);
+                member_address(&draft->b, call, side->member);
             has_members = true;
         }
     if (has_members)
@@ -301,7 +348,7 @@ Value *fill_from_blocks(const SparseCall *call, const BlockMethod *method) {
     Module *module = b->module;
     const Sides *sides = &call->sides;
     Value *plan = call->plan;
-    require_apart(method, draft, sides);
+    require_apart(call, method);
     Value *tape = ir_new_tape(b, "shadows");
     ValueList arguments = entry_arguments(method, draft, sides, tape);
     Value *log = ir_call_helper(b, "adc_start_blocks", plan->type, ARGUMENTS(plan));
@@ -319,6 +366,7 @@ Value *fill_from_blocks(const SparseCall *call, const BlockMethod *method) {
     ir_fail_if(b, ir_compare_with_zero(b, OP_EQ, is_whole),
                "an entry lies outside the pattern, as a table, a size or a subscript has changed "
                "since that was made",
-               "make the pattern again");
+               format(module->context, "make one for these arguments with %s_%s", call->asked->name,
+                      sparse_suffixes[0]));
     return call_result(logged);
 }

@@ -22,7 +22,7 @@ typedef struct {
     Logic *logic;
     Derivative derivative;
     const BlockMethod *blocks;
-    Colouring colouring; // If there are no blocks.
+    Colouring colouring; // If it may be needed.
 } SparseMatrix;
 
 static const char *name_for(const Derivative *derivative, Context *context, SplitPass pass) {
@@ -141,7 +141,7 @@ static Function *build_pattern(const SparseMatrix *matrix) {
     call.plan->name = "plan";
     find_entries(b, &call);
     Value *nonzeros = ir_call_helper(b, "adc_sort_entries", most->type, ARGUMENTS(call.plan, most));
-    if (!matrix->blocks)
+    if (may_need_colours(matrix->blocks))
         plan_colours(b, &call, &matrix->colouring);
     Value *pattern = publish_pattern(b, &call, ir_named(nonzeros, "nonzeros"));
     ir_call_helper(b, "adc_plan_finish", NULL, ARGUMENTS(call.plan));
@@ -167,6 +167,27 @@ static void require_same_sizes(Builder *b, const SparseCall *call, Value *patter
     }
 }
 
+static Value *fill_from_colours(const SparseMatrix *matrix, const SparseCall *call) {
+    guard_entries(&call->draft->b, call);
+    return fill_by_colours(&call->draft->b, call, &matrix->colouring);
+}
+
+static Value *fill_values(const SparseMatrix *matrix, const SparseCall *call) {
+    if (!matrix->blocks)
+        return fill_from_colours(matrix, call);
+    if (!may_need_colours(matrix->blocks))
+        return fill_from_blocks(call, matrix->blocks);
+    Builder *b = &call->draft->b;
+    Op *branch = ir_if(b, test_for_views(call, matrix->blocks));
+    const Builder after = *b;
+    *b = builder_within(&after, branch->regions[0]);
+    Value *by_colours = fill_from_colours(matrix, call);
+    *b = builder_within(&after, branch->regions[1]);
+    Value *from_blocks = fill_from_blocks(call, matrix->blocks);
+    *b = after;
+    return by_colours ? ir_if_result(b->module, branch, by_colours, from_blocks) : NULL;
+}
+
 static Function *build_values(const SparseMatrix *matrix) {
     const Derivative *asked = &matrix->derivative;
     Draft draft = start_function(matrix, PASS_WHOLE);
@@ -177,11 +198,7 @@ static Function *build_values(const SparseMatrix *matrix) {
     require_same_sizes(b, &call, pattern);
     require_distinct_sides(b, &call.sides);
     call.plan = ir_named(ir_load(b, ir_field_at(b, pattern, MEMBER_PLAN)), "plan");
-    if (matrix->blocks)
-        return finish_function(matrix, &draft, PASS_WHOLE, fill_from_blocks(&call, matrix->blocks));
-    guard_entries(b, &call);
-    Value *result = fill_by_colours(b, &call, &matrix->colouring);
-    return finish_function(matrix, &draft, PASS_WHOLE, result);
+    return finish_function(matrix, &draft, PASS_WHOLE, fill_values(matrix, &call));
 }
 
 static Function *build_free(const SparseMatrix *matrix) {
@@ -200,7 +217,7 @@ FunctionList build_sparse(Logic *logic, const Derivative *derivative) {
              "--sparse: the inputs of '%s' have 16 bits; use float, or a dense matrix",
              derivative->function->name);
     SparseMatrix matrix = {logic, *derivative, .blocks = plan_blocks(logic, derivative)};
-    if (!matrix.blocks)
+    if (may_need_colours(matrix.blocks))
         matrix.colouring = study_colouring(logic, derivative);
     matrix.derivative.pattern = pattern_type(module, derivative);
     // The values come first, as their errors are those of every other derivative.

@@ -37,6 +37,9 @@ typedef struct BlockMethod BlockMethod;
 
 const BlockMethod *plan_blocks(Logic *logic,
                                const Derivative *asked); // Null if colours must serve.
+// A member may turn out to lead into another's array, and such a call takes colours after all.
+bool may_need_colours(const BlockMethod *method); // It may be null.
+Value *test_for_views(const SparseCall *call, const BlockMethod *method);
 // Gives the function's result, or null. It tests by itself that no entry lies outside the pattern.
 Value *fill_from_blocks(const SparseCall *call, const BlockMethod *method);
 

@@ -46,9 +46,20 @@ const BlockSide *side_at(const BlockFlows *flows, const Value *value) {
 
 // ---- Writes ----
 
+// The analyses take some members for active only because they might share memory with another.
+static bool loads_constant(const BlockFlows *flows, const Value *value) {
+    const Value *pointer = ir_operand_of(value, OP_LOAD);
+    const BitSet *objects = pointer ? pointees(flows->activity->points_to, pointer) : NULL;
+    FOR_EACH (const BlockSide, side, flows->problem->sides)
+        if (objects && side->object >= 0 && bitset_has(objects, side->object))
+            return false;
+    return objects && !bitset_intersects(objects, &flows->written);
+}
+
 static void require(CellSearch *search, const Value *value) {
     Context *context = context_of(search->flows.activity);
     if (value && !ir_is_constant(value) && is_active(search->flows.activity, value) &&
+        !loads_constant(&search->flows, value) &&
         bitset_add(context, &search->flows.needed, value->index))
         PUSH(context, search->waiting, (Value *)value);
 }
@@ -184,6 +195,9 @@ BlockFlows find_cells(const BlockProblem *problem) {
     CellSearch search = {.flows = {problem, activity, .space_count = 1}};
     BlockFlows *flows = &search.flows;
     flows->writes = NEW_ARRAY(context_of(activity), CellWrite *, activity->program->ops.count);
+    FOR_EACH_OP (op, activity->program->entry->body)
+        bitset_unite(context_of(activity), &flows->written,
+                     &effects_of(activity->effects, op)->writes);
     flows->carriers = new_space(flows, NULL, -1);
     FOR_EACH (const BlockSide, side, problem->sides)
         add_side(&search, side);

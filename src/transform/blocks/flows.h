@@ -56,6 +56,7 @@ typedef struct {
     const Activity *activity;
     ARRAY(const BlockSide *) sides; // The problem's, and then the arrays in between.
     const BlockSide *carriers;      // It has a cell for each carried value, by its result's index.
+    BitSet written;                 // The objects that the entry writes, its own among them.
     BitSet needed;                  // The values whose derivatives reach an output.
     BitSet open, cut;
     CellWrite **writes;           // Those that each op makes.

@@ -64,21 +64,20 @@ bool is_at_hand(const Value *value, const Op *op) {
            (beside && (value->kind == VALUE_ARGUMENT || value->op->index < beside->index));
 }
 
-static bool is_repeatable(const Activity *activity, const Op *op) {
+static bool is_repeatable(const BlockFlows *flows, const Op *op) {
     if (op->code != OP_LOAD)
         return op_is_pure(op) && !op_may_trap(op);
     return !op->flags && !op_enclosing(op) &&
-           !may_point_into(activity->points_to, op_operand(op, 0),
-                           &entry_effects(activity)->writes);
+           !may_point_into(flows->activity->points_to, op_operand(op, 0), &flows->written);
 }
 
-static bool can_have_early(const Activity *activity, const Value *value, const Op *op, int depth) {
+static bool can_have_early(const BlockFlows *flows, const Value *value, const Op *op, int depth) {
     if (is_at_hand(value, op))
         return true;
-    if (depth == 0 || value->kind != VALUE_RESULT || !is_repeatable(activity, value->op))
+    if (depth == 0 || value->kind != VALUE_RESULT || !is_repeatable(flows, value->op))
         return false;
     for (int i = 0; i < value->op->operands.count; i++)
-        if (!can_have_early(activity, op_operand(value->op, i), op, depth - 1))
+        if (!can_have_early(flows, op_operand(value->op, i), op, depth - 1))
             return false;
     return true;
 }
@@ -88,8 +87,7 @@ static void contribute(Descent *descent, OpenTerm term, const Op *user) {
     BlockFlows *flows = descent->flows;
     for (const Scaling *step = term.scaling; step; step = step->next)
         if ((step->op->code == OP_MUL || step->op->code == OP_DIV) &&
-            !can_have_early(flows->activity, op_operand(step->op, 1 - step->operand), user,
-                            DEEPEST_FACTOR))
+            !can_have_early(flows, op_operand(step->op, 1 - step->operand), user, DEEPEST_FACTOR))
             *descent->has_failed = true;
     Contribution *contribution = NEW(context_of(flows->activity), Contribution);
     *contribution = (Contribution){term.value, term.scaling, descent->write,

@@ -78,6 +78,19 @@ static bool reuses_memory(const BlockFlows *flows, const Op *loop) {
     return false;
 }
 
+// As in the product of a matrix and a vector. Two such loops in a row would take cubic memory.
+static bool rereads_whole_array(const Op *load) {
+    const Op *inner = op_innermost_loop(load);
+    const Op *outer = inner ? op_innermost_loop(op_enclosing(inner)) : NULL;
+    if (!outer)
+        return false;
+    Polynomial offset = address_of(op_operand(load, 0)).offset;
+    FOR_EACH_FACTOR (factor, offset)
+        if (ir_is_defined_within(*factor, outer) && loop_of_counter(*factor) != inner)
+            return false;
+    return has_counter_of(offset, inner) && has_bounds_outside(inner, outer);
+}
+
 // The blocks would then change from call to call, and each change has all the slots looked up
 // again.
 static bool runs_as_inputs_decide(const BlockFlows *flows, const Op *loop) {
@@ -90,8 +103,10 @@ static bool runs_as_inputs_decide(const BlockFlows *flows, const Op *loop) {
 
 void weigh_blocks(BlockFlows *flows) {
     FOR_EACH_NESTED_OP (op, flows->activity->program->entry->body) {
-        if (op->code == OP_LOAD && value_set_has(&flows->cut, op_result(op)) &&
-            flows->problem->is_hessian && !side_at(flows, op_operand(op, 0))->space)
+        bool is_read = op->code == OP_LOAD && value_set_has(&flows->cut, op_result(op));
+        if (is_read && rereads_whole_array(op))
+            give_up(flows, "each iteration reads all of an array that an earlier loop wrote");
+        if (is_read && flows->problem->is_hessian && !side_at(flows, op_operand(op, 0))->space)
             give_up(flows, "the gradient reads its own sums");
         if (!op_is_loop(op))
             continue;

@@ -73,8 +73,8 @@ typedef struct {
     // Where members get their shadows, or null. The first stage of a second derivative fills in one
     // that it is given, and the second stage follows it.
     ShadowPlan *shadow_plan;
-    const Separation *separation; // These two are as in Question.
-    bool is_fallback;
+    const Separation *separation; // These three are as in Question.
+    bool is_fallback, has_no_views;
     bool strong_zero, runtime_activity;
     bool keeps_arguments; // Nothing that the function reads changes between the passes.
     bool is_direction_given, is_column_major; // These are for matrices.

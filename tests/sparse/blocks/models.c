@@ -92,6 +92,18 @@ MODEL(blocks_upwind) {
     return 0;
 }
 
+static double gain[2] = {2, 3};
+double *gains = gain;
+
+/* Two loops write outputs, which for all that adc can tell may overwrite the constants. */
+MODEL(blocks_constants) {
+    for (int i = 0; i < n; i++)
+        g[i] = sin(gains[0] * x[i] + gains[1] * x[table[i]]) * gains[i % 2];
+    for (int i = 0; i < n; i++)
+        g[n + i] = gains[1] * x[i] * x[i];
+    return 0;
+}
+
 /* Rows of different lengths, each of which is a sum. */
 MODEL(blocks_rows) {
     double total = 0;
@@ -183,6 +195,16 @@ MODEL(colours_recurrence) {
     double level = 0;
     for (int i = 0; i < n; i++)
         g[i] = level = 0.5 * level + x[i] * x[i];
+    return 0;
+}
+
+MODEL(colours_layers) {
+    double hidden[n];
+    for (int i = 0; i < n; i++)
+        hidden[i] = x[i] * x[table[i]];
+    for (int i = 0; i < n; i++)
+        for (int j = 0; j < n; j++)
+            g[i] += table[i + j] * hidden[j];
     return 0;
 }
 

@@ -244,6 +244,7 @@ const Subject *subject_or_remains(Logic *logic, Function *entry, const Question 
     PUSH(context, key, question->runtime_activity);
     PUSH(context, key, question->is_of_gradient);
     PUSH(context, key, question->keeps_ties);
+    PUSH(context, key, question->has_no_views);
     PUSH(context, key, question->is_fallback);
     PUSH(context, key, (uintptr_t)question->separation);
     for (int i = 0; i < entry->body->arguments.count; i++)

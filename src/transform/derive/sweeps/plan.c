@@ -169,9 +169,7 @@ static int64_t cost_of_keeping(const Sweep *sweep, SweptRegion *swept, const Typ
         return !is_float(type) && is_kernel(sweep->activity->program->entry)
                    ? cost_in(swept, DIVISION_CYCLES)
                    : 0;
-    const double prohibitive = 10000;
-    double factor = sweep->key.spares_tape && is_float(type) ? prohibitive : 1;
-    return cost_in(home, factor * taping_cycles(sweep->module, type));
+    return cost_in(home, taping_cycles(sweep->module, type));
 }
 
 static void require_value(const Planner *planner, const Value *value, int node) {
@@ -183,6 +181,8 @@ static void require_value(const Planner *planner, const Value *value, int node) 
 // Undoing a store takes a load and a store besides keeping the old value. To do it again as well
 // takes a record of the address and the value.
 static int64_t cost_of_undoing(const Sweep *sweep, const Op *store) {
+    if (sweep->key.spares_tape)
+        return UNCUTTABLE;
     SweptRegion *swept = step_of(sweep, store->parent->last)->swept;
     const Type *type = op_operand(store, 1)->type;
     double cycles = STORE_CYCLES;
@@ -245,8 +245,17 @@ static void find_ways_back(const Planner *planner, Candidate *candidate) {
         candidate->reuse = find_reuse(planner->sweep, planner->changes, value);
 }
 
+static bool may_be_varied(const Sweep *sweep, const Value *value) {
+    const Op *load = ir_defined_by(value, OP_LOAD) ? value->op->origin : NULL;
+    return is_float(value->type) &&
+           !(load && load->code == OP_LOAD && !is_varied(sweep->activity->graph, op_result(load)));
+}
+
 static int64_t cost_of_candidate(const Planner *planner, const Candidate *candidate) {
+    enum { PROHIBITIVE_FACTOR = 10000 };
     int64_t cost = cost_of_keeping(planner->sweep, candidate->swept, candidate->value->type);
+    if (planner->sweep->key.spares_tape && may_be_varied(planner->sweep, candidate->value))
+        cost *= PROHIBITIVE_FACTOR;
     if (candidate->reuse)
         cost = (int64_t)((double)cost / candidate->reuse->times) +
                cost_in(candidate->swept, LOAD_CYCLES);

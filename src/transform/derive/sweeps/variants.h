@@ -10,7 +10,7 @@ typedef struct {
     Function *function;
     int width;
     bool strong_zero;
-    bool spares_tape; // A float is computed again wherever it can be, whatever that costs.
+    bool spares_tape; // Varied floats are computed again at any cost, and no store is undone.
     bool is_pinned;   // All of its own arithmetic is OP_PINNED.
     bool is_result_unused, is_shadow_result_unused; // They are then left out.
 
