@@ -8,7 +8,7 @@ string(JOIN "|" slow_tests
        "cli/(checking|checking_forms|limits|threads|messages)" "programs/(higher_order|sparse_shapes|tracing)" "builds/cmake_functions"
        "cases/(segments_callers_memory|shortcut_chain_before_long_formula)"
        "threads/(tiles|rows|exits|wavefronts)" "gpu/(device_functions|math_table|narrow_formats)"
-       "cases/rule_in_place_at_any_width" "cli/library_calls"
+       "cases/rule_in_place_at_any_width" "cli/library_calls" "cli/sparse_models"
        "programs/expand_fixed_points" "programs/implicit_m.*" "cases/implicit_members"
        "cases/implicit_time_steps" "examples/aquifer_main"
        "opencl/(range|kink)_.*" "(cuda|hip)/(kernels|rows)_main")
