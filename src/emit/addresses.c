@@ -39,7 +39,12 @@ static const Expression *member(Printer *p, const Value *record, const Field *fi
     return make_member(p->unit, pointee(p, record), field);
 }
 
-static const Expression *anonymous_address(Printer *p, const Op *op) {
+// Each compiler has its own names for the members of `max_align_t`.
+static bool has_no_portable_name(const Field *field) {
+    return is_anonymous_member(field) || (field->name && has_prefix(field->name, "__clang_"));
+}
+
+static const Expression *address_by_offset(Printer *p, const Op *op) {
     TypeTable *types = p->unit->types;
     const Expression *record = loose_value(p, op_operand(op, 0));
     const Type *byte_pointer = type_pointer(types, basic_type(p, TYPE_CHAR));
@@ -114,8 +119,8 @@ const Expression *address_expression(Printer *p, const Op *op) {
     const Value *base = op_operand(op, 0);
     if (op->code == OP_INDEX)
         return indexed(p, op);
-    if (op->code == OP_FIELD && is_anonymous_member(op->field))
-        return anonymous_address(p, op);
+    if (op->code == OP_FIELD && has_no_portable_name(op->field))
+        return address_by_offset(p, op);
     if (op->code == OP_FIELD)
         return make_address(p->unit, member(p, base, op->field));
     if (base->type->element->kind == TYPE_ARRAY && !may_leave_row(op))

@@ -88,3 +88,9 @@ class Modes(CliTest):
                 }""", "-include", "count.h").stdout)
 
         self.assertLess(10 * tape_bytes("--keep-arguments"), tape_bytes())
+
+    def test_gcc_can_name_what_is_cleared_in_aligned_storage(self):
+        source = (tools.ROOT / "tests" / "cases" / "memory_typed_storage.c").read_text()
+        self.write("model.c", source)
+        self.succeeds("hessian", "model.c", "-f", "f", "--size", "x[4]", "--width", "1", "-o", "out.c")
+        tools.must_run(tools.GCC, "-fsyntax-only", "out.c", cwd=self.folder)
