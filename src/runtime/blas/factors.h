@@ -14,6 +14,12 @@
 //
 // `result` is LAPACK's `info`. If it is negative, an argument was refused and nothing has changed.
 
+#define PASS(array) array, array##_stride
+
+// Up to this order, the calls to BLAS cost more than their work, so the adjoints are plain loops.
+// Those undo the elimination of one column at a time.
+enum { SMALL_ORDER = 24 };
+
 typedef struct {
     integer start, size; // Of A11.
     integer next, rest;  // Where A22 starts, and its size.
@@ -61,12 +67,30 @@ static void potrf_tangent(int layout, char uplo, integer n, NEW_ARRAY(a), SHADOW
     }
 }
 
+SHARED void small_cholesky_adjoint(int layout, integer n, ARRAY(a)) {
+    View l = IN(matrix(layout, n, n), a), d_l = IN(matrix(layout, n, n), d_a);
+    for (integer k = l.rows - 1; k >= 0; k--) {
+        for (integer j = k + 1; j < l.rows; j++) {
+            real sum = 0;
+            for (integer i = j; i < l.rows; i++) {
+                sum += *cell(d_l, i, j) * *cell(l, i, k);
+                *cell(d_l, i, k) -= *cell(d_l, i, j) * *cell(l, j, k);
+            }
+            *cell(d_l, j, k) = (*cell(d_l, j, k) - sum) / *cell(l, k, k);
+            *cell(d_l, k, k) -= *cell(d_l, j, k) * *cell(l, j, k);
+        }
+        *cell(d_l, k, k) /= 2 * *cell(l, k, k);
+    }
+}
+
 static void potrf_reverse(int layout, char uplo, integer n, NEW_ARRAY(a), SHADOW(a),
                           integer result) {
     View shape = lower_factor(layout, uplo, n), L = IN(shape, new_a), dL = IN(shape, d_a);
     if (result > 0)
         spoil(dL);
-    for (integer j = n - 1; result == 0 && j >= 0; j--) {
+    if (result == 0 && n <= SMALL_ORDER)
+        small_cholesky_adjoint(L.is_by_rows ? ROW_MAJOR : COLUMN_MAJOR, n, PASS(new_a), PASS(d_a));
+    for (integer j = n - 1; result == 0 && n > SMALL_ORDER && j >= 0; j--) {
         *cell(dL, j, j) /= 2 * *cell(L, j, j);
         if (j > 0) {
             Split s = split_at(j, n);
@@ -141,6 +165,20 @@ static void getrf_tangent(int layout, integer m, integer n, NEW_ARRAY(a), SHADOW
         STEP_RIGHT(solve_tangent, outer);
 }
 
+SHARED void small_lu_adjoint(int layout, integer order, ARRAY(a)) {
+    View f = IN(matrix(layout, order, order), a), d_f = IN(matrix(layout, order, order), d_a);
+    for (integer k = order - 2; k >= 0; k--)
+        for (integer i = k + 1; i < order; i++) {
+            real sum = 0;
+            for (integer j = k + 1; j < order; j++) {
+                sum += *cell(d_f, i, j) * *cell(f, k, j);
+                *cell(d_f, k, j) -= *cell(d_f, i, j) * *cell(f, i, k);
+            }
+            *cell(d_f, i, k) = (*cell(d_f, i, k) - sum) / *cell(f, k, k);
+            *cell(d_f, k, k) -= *cell(d_f, i, k) * *cell(f, i, k);
+        }
+}
+
 static void getrf_reverse(int layout, integer m, integer n, NEW_ARRAY(a), SHADOW(a),
                           const integer *new_ipiv, integer result) {
     View F = IN(matrix(layout, m, n), new_a), dF = IN(matrix(layout, m, n), d_a);
@@ -153,7 +191,9 @@ static void getrf_reverse(int layout, integer m, integer n, NEW_ARRAY(a), SHADOW
         STEP_BELOW(solve_adjoint, outer);
     else if (m < n)
         STEP_RIGHT(solve_adjoint, outer);
-    for (integer j = outer.size - 1; j > 0; j--) {
+    if (outer.size <= SMALL_ORDER)
+        small_lu_adjoint(layout, outer.size, PASS(new_a), PASS(d_a));
+    for (integer j = outer.size - 1; outer.size > SMALL_ORDER && j > 0; j--) {
         Split s = split_at(j, outer.size);
         multiply(-1, second(dF, s), transposed(right(F, s)), below(dF, s));
         multiply(-1, transposed(below(F, s)), second(dF, s), right(dF, s));
@@ -254,8 +294,6 @@ static void getrs_reverse(int layout, char trans, integer n, integer nrhs, ARRAY
 }
 
 // ---- posv and gesv: a factorisation, and then a solve ----
-
-#define PASS(array) array, array##_stride
 
 #define DRIVER_RULES(mode) \
     static void posv_##mode(int layout, char uplo, integer n, NEW_ARRAY(a), SHADOW(a), integer result) { \
