@@ -338,15 +338,15 @@ static RuleSpan *span_for_directions(const Sweep *sweep, Builder *b, const Op *c
     RuleSpan *span = span_of(sweep, b, call, position);
     if (span)
         return span;
+    bool holds_pointers = type_holds_pointer(op_operand(call, position)->type->element);
     report(sweep->context, SEVERITY_ERROR, call->location,
            "the rule for '%s' takes one direction at a time, so adc has to copy argument %d, %s",
            callee->name, position,
-           type_holds_pointer(op_operand(call, position)->type->element)
-               ? "which holds pointers"
-               : "whose length is not known");
+           holds_pointers ? "which holds pointers" : "whose length is not known");
     report_inlined_calls(sweep->context, call->location);
     report(sweep->context, SEVERITY_NOTE, (Location){0}, "%s; or use --width 1",
-           ways_to_give_length(sweep->context, callee));
+           holds_pointers ? "give the rule to a function that takes the arrays themselves"
+                          : ways_to_give_length(sweep->context, callee));
     context_unwind(sweep->context);
 }
 
