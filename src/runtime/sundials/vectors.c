@@ -51,7 +51,7 @@ static int like_LinearCombination(int count, const real *c, N_Vector *vectors, N
     return 0;
 }
 
-// Declares `result`, and updates it for each element, in terms of the arrays x and y of two vectors.
+// Declares `result`, and updates it for each element of the arrays x and y of two vectors.
 #define REDUCTION(first, second, start, next)                                                      \
     const real *x = serial_content(first)->data, *y = serial_content(second)->data;                \
     real result = (start);                                                                         \
