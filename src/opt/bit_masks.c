@@ -4,10 +4,10 @@
 enum { HALF_BITS = 32, DEEPEST_PAIR = 6 };
 
 Value *before_bit_casts(Value *value) {
-    Value *source = ir_operand_of(value, OP_BITCAST);
-    if (!source && is_integer(value->type) && (source = ir_operand_of(value, OP_CONVERT)) &&
-        (!is_integer(source->type) || type_size(source->type) != type_size(value->type)))
-        return value;
+    Value *source = ir_operand_of(value, OP_CONVERT);
+    if (!source || !is_integer(value->type) || !is_integer(source->type) ||
+        type_size(source->type) != type_size(value->type) || value->type->kind == TYPE_BOOL)
+        source = ir_operand_of(value, OP_BITCAST);
     return source ? before_bit_casts(source) : value;
 }
 

@@ -26,6 +26,7 @@ import copy
 import dataclasses
 import math
 import pathlib
+import platform
 import re
 import shlex
 import sys
@@ -276,6 +277,8 @@ def check_mode(case, options, name, scratch):
 
 def check(path, options, scratch):
     case = Case(path)
+    if platform.machine() in case.absent_machines:
+        return
     names = options.mode or [*MODES, *tools.share_of(path, WIDE_MODES), *case.refusing_modes]
     if names == ["lower"]:
         if case.refused_line:

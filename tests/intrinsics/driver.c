@@ -4,7 +4,6 @@
 #include <math.h>
 #include <stdbool.h>
 #include <stdio.h>
-#include <string.h>
 
 enum { INPUTS = 48, OUTPUTS = 32, ROUNDS = 6 };
 
@@ -58,7 +57,7 @@ static void fill_integers(int *integers, unsigned *state) {
 }
 
 static bool is_same(double x, double y) {
-    return (isnan(x) && isnan(y)) || memcmp(&x, &y, sizeof x) == 0;
+    return (isnan(x) && isnan(y)) || (x == y && !signbit(x) == !signbit(y));
 }
 
 static bool has_values(const Row *row, const Numbers *found, const Numbers *expected) {

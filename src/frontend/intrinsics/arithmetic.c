@@ -124,8 +124,8 @@ ValueList pairwise(const Intrinsic *in) {
     int block = in->length < lanes_in_block(in) ? in->length : lanes_in_block(in);
     ValueList lanes = {0};
     FOR_EACH_LANE (i, in->lowering, in->length) {
-        Value **pair =
-            in->arguments[2 * (i % block) / block].items + i / block * block + 2 * i % block;
+        int first = i / block * block + 2 * i % block;
+        Value **pair = in->arguments[2 * (i % block) / block].items + first;
         Value *lane = combine_lanes(in, (Opcode)in->row->detail, pair[0], pair[1]);
         PUSH(in->lowering->context, lanes, lane);
     }

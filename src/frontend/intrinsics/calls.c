@@ -4,6 +4,7 @@
 
 #include "frontend/clang/clang.h"
 
+#include <assert.h>
 #include <string.h>
 
 // ---- Lanes ----
@@ -53,6 +54,7 @@ static Operand operand_of_lanes(const Intrinsic *in, ValueList lanes, const Type
     Lowering *lowering = in->lowering;
     if (type->kind == TYPE_VOID)
         return void_operand(lowering);
+    assert(lanes.items);
     if (!is_aggregate(type))
         return convert_operand(lowering, scalar_operand(lanes.items[0]), type);
     if (type->kind == TYPE_RECORD) {
@@ -122,7 +124,7 @@ ValueList compute_lanes(const Intrinsic *in) {
     ValueList whole = in->row->whole ? in->row->whole(in) : (ValueList){0}, lanes = {0};
     FOR_EACH_LANE (i, in->lowering, in->row->whole ? whole.count : in->length) {
         Value *lane =
-            in->row->whole ? whole.items[i] : (in->row->lane ? computed_lane : moved_lane)(in, i);
+            whole.items ? whole.items[i] : (in->row->lane ? computed_lane : moved_lane)(in, i);
         if (in->mask && !(in->row->traits & APPLIES_MASK)) {
             Value *other = in->fallback.count ? in->fallback.items[i]
                                               : ir_zero(in->lowering->module, lane->type);
@@ -161,6 +163,7 @@ static Operand call_intrinsic(Lowering *lowering, const Symbol *callee, const Ca
 static Operand with_derivative_of(const Intrinsic *in, Operand value, Operand model) {
     ValueList values = lanes_of_operand(in->lowering, value),
               models = lanes_of_operand(in->lowering, model);
+    assert(values.items && models.items);
     FOR_EACH_LANE (i, in->lowering, values.count)
         values.items[i] = ir_binary(in->b, OP_GRAFT, values.items[i], models.items[i]);
     return operand_of_lanes(in, values, value.type);

@@ -100,7 +100,7 @@ Value *combine_lanes(const Intrinsic *in, Opcode code, Value *x, Value *y);
 // The details of `multiply_add`.
 enum { NEGATES_PRODUCT = 1, SUBTRACTS_IN_EVEN = 2, SUBTRACTS_IN_ODD = 4, SUBTRACTS = 6 };
 // Those of `compare` are x86's numbers for the predicates, or GIVEN_DETAIL.
-enum { EQUAL, LESS, AT_MOST, UNORDERED, AT_LEAST = 13, GREATER, NEGATED = 4 };
+enum { EQUAL = 0, LESS = 1, AT_MOST = 2, UNORDERED = 3, NEGATED = 4, AT_LEAST = 13, GREATER = 14 };
 enum { GIVEN_DETAIL = -1 }; // The last argument says it.
 
 LaneMeaning unary, binary, and_not, add_or_subtract, multiply_add, reciprocal, reciprocal_root;

@@ -81,8 +81,8 @@ static ValueList combine_neighbours(const Intrinsic *in) {
             PUSH(in->lowering->context, lanes, *lane);
     while (lanes.count > in->length) {
         lanes.count /= 2;
-        for (int i = 0; i < lanes.count; i++)
-            lanes.items[i] = combine(in, lanes.items[2 * i], lanes.items[2 * i + 1]);
+        for (int i = 0, pair = 0; i < lanes.count; i++, pair += 2)
+            lanes.items[i] = combine(in, lanes.items[pair], lanes.items[pair + 1]);
     }
     return lanes;
 }
@@ -343,7 +343,8 @@ static bool takes_short_floats(const Call *call) {
 
 bool lower_neon_intrinsic(Intrinsic *in, const Call *call, ValueList *lanes, bool *is_estimate) {
     NeonName name = read_name(in, call->name);
-    if (!(in->element = name.element) || takes_short_floats(call))
+    in->element = name.element;
+    if (!in->element || takes_short_floats(call))
         return false;
     int count = call->arguments.count;
     in->row = find_row(in, name.stem, name.variant, count);

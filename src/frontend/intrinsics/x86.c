@@ -6,6 +6,7 @@
 // here, so the row for `add` sees only x and y, and serves every width.
 #include "frontend/intrinsics/intrinsics.h"
 
+#include <assert.h>
 #include <string.h>
 
 static Value *operand_lane(const Intrinsic *in, Value *const *x, int lane) {
@@ -241,23 +242,30 @@ static void read_conversion(X86Name *name) {
         return;
     name->has_rounding = skip_prefix(&source, "_round");
     name->source = find_suffix(source);
-    name->stem = !name->source ? NULL : truncates ? "cvtt" : "cvt";
+    const char *stem = truncates ? "cvtt" : "cvt";
+    name->stem = name->source ? stem : NULL;
+}
+
+static Masking read_masking(const char **text) {
+    if (skip_prefix(text, "mask_ mmask_"))
+        return MASK_MERGES;
+    if (skip_prefix(text, "maskz_"))
+        return MASK_ZEROES;
+    return skip_prefix(text, "mask3_") ? MASK_MERGES_WITH_THIRD : UNMASKED;
 }
 
 static X86Name read_name(Context *context, const char *text) {
     X86Name name = {0};
     if (!skip_prefix(&text, "_mm_ _mm256_ _mm512_"))
         return name;
-    name.masking = skip_prefix(&text, "mask_ mmask_") ? MASK_MERGES
-                   : skip_prefix(&text, "maskz_")     ? MASK_ZEROES
-                   : skip_prefix(&text, "mask3_")     ? MASK_MERGES_WITH_THIRD
-                                                      : UNMASKED;
+    name.masking = read_masking(&text);
     for (int i = 0; i < COUNT_OF(irregular_names); i++)
         if (is_word_in(text, irregular_names[i].names))
             text = irregular_names[i].regular;
     cut_suffix(context, &text, "_mask");
     const char *last = strrchr(text, '_');
-    if (!last || !(name.suffix = find_suffix(last + 1)))
+    name.suffix = last ? find_suffix(last + 1) : NULL;
+    if (!name.suffix)
         return name;
     bool names_part = last[1] != 'e' && strchr(last, 'x'); // As f32x4 does.
     name.stem = format(context, "%.*s%s", (int)(last - text), text, names_part ? "_part" : "");
@@ -269,6 +277,7 @@ static X86Name read_name(Context *context, const char *text) {
 // ---- Arguments ----
 
 static Operand take_argument(OperandList *arguments, int position) {
+    assert(arguments->items);
     Operand taken = arguments->items[position];
     arguments->count--;
     memmove(arguments->items + position, arguments->items + position + 1,
@@ -315,16 +324,19 @@ static Extras take_extras(Intrinsic *in, const X86Name *name, OperandList *argum
     if (!name->suffix->is_scalar || !arguments->count || !arguments->items[0].lanes)
         return extras;
     extras.upper = arguments->items[name->masking == MASK_MERGES_WITH_THIRD ? 2 : 0];
-    if (!in->row && (in->row = find_row(in, name->stem, arguments->count - 1)))
+    if (!in->row) {
         take_argument(arguments, 0);
+        in->row = find_row(in, name->stem, arguments->count);
+    }
     return extras;
 }
 
 static bool has_its_constants(const IntrinsicRow *row, OperandList arguments) {
     if (!(row->traits & TAKES_CONSTANT))
         return true;
-    const Value *last = LAST(arguments).value;
-    return last->kind == VALUE_INTEGER && (row->move != shift_block || last->integer % 4 == 0);
+    const Value *last = arguments.items ? LAST(arguments).value : NULL;
+    return last && last->kind == VALUE_INTEGER &&
+           (row->move != shift_block || last->integer % 4 == 0);
 }
 
 // How many lanes a call computes: those of its result, or else of the vector that it takes last.

@@ -57,10 +57,11 @@ Value *mantissa_in_interval(const Intrinsic *in, Value *const *x, int lane) {
     Value *mantissa = ir_unary(b, OP_MANTISSA, x[0]), *size = ir_unary(b, OP_FABS, mantissa);
     Value *parity = ir_binary(b, OP_AND, ir_unary(b, OP_EXPONENT, x[0]), ir_int(b, 1));
     int interval = (int)x[1]->integer % 4;
-    Value *doubles = interval == HALF_TO_TWO ? ir_compare_with_zero(b, OP_NE, parity)
-                     : interval == AROUND_ONE
-                         ? ir_binary(b, OP_LT, size, ir_constant(b, size, 0.75))
-                         : ir_bool(b->module, interval == ONE_TO_TWO);
+    Value *doubles = ir_bool(b->module, interval == ONE_TO_TWO);
+    if (interval == HALF_TO_TWO)
+        doubles = ir_compare_with_zero(b, OP_NE, parity);
+    else if (interval == AROUND_ONE)
+        doubles = ir_binary(b, OP_LT, size, ir_constant(b, size, 0.75));
     Value *factor = ir_select(b, doubles, ir_constant(b, size, 2), ir_constant(b, size, 1));
     return ir_mul(b, immediate(in) % 2 ? size : mantissa, factor);
 }
@@ -90,8 +91,9 @@ ValueList dot_product(const Intrinsic *in) {
 }
 
 static Value *neutral_lane(const Intrinsic *in, Opcode code) {
-    long double extreme = code == OP_LT ? INFINITY : -INFINITY;
-    return ir_real(in->b->module, in->element, code == OP_ADD ? 0 : code == OP_MUL ? 1 : extreme);
+    static const float neutrals[] = {
+        [OP_ADD] = 0, [OP_MUL] = 1, [OP_LT] = INFINITY, [OP_GT] = -INFINITY};
+    return ir_real(in->b->module, in->element, neutrals[code]);
 }
 
 // No instruction does this. Both compilers combine the upper half with the lower, over and over.

@@ -80,8 +80,7 @@ static Value *subscript_for(const Intrinsic *in, Value *index, int lane, int cou
     index = convert_scalar(in->lowering, index, ir_type(b, TYPE_INT));
     if (in->row->detail == INDICES_IN_BLOCKS && range == 2)
         index = ir_binary(b, OP_SHR, index, ir_int(b, 1));
-    return ir_add(b, ir_binary(b, OP_AND, index, ir_int(b, range - 1)),
-                  ir_int(b, lane / range * range));
+    return ir_add(b, ir_binary(b, OP_AND, index, ir_int(b, range - 1)), ir_int(b, lane & -range));
 }
 
 ValueList permute_by_index(const Intrinsic *in) {

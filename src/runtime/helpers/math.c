@@ -23,10 +23,9 @@ Scalar TYPED(acos)(Scalar), TYPED(acosh)(Scalar), TYPED(asin)(Scalar), TYPED(asi
     TYPED(y0)(Scalar), TYPED(y1)(Scalar), TYPED(atan2)(Scalar, Scalar),
     TYPED(copysign)(Scalar, Scalar), TYPED(fdim)(Scalar, Scalar), TYPED(fmax)(Scalar, Scalar),
     TYPED(fmin)(Scalar, Scalar), TYPED(fmod)(Scalar, Scalar), TYPED(hypot)(Scalar, Scalar),
-    TYPED(nextafter)(Scalar, Scalar), TYPED(pow)(Scalar, Scalar),
-    TYPED(remainder)(Scalar, Scalar), TYPED(fma)(Scalar, Scalar, Scalar),
-    TYPED(frexp)(Scalar, int *), TYPED(modf)(Scalar, Scalar *), TYPED(ldexp)(Scalar, int),
-    TYPED(scalbn)(Scalar, int), TYPED(scalbln)(Scalar, long),
+    TYPED(nextafter)(Scalar, Scalar), TYPED(pow)(Scalar, Scalar), TYPED(remainder)(Scalar, Scalar),
+    TYPED(fma)(Scalar, Scalar, Scalar), TYPED(frexp)(Scalar, int *), TYPED(modf)(Scalar, Scalar *),
+    TYPED(ldexp)(Scalar, int), TYPED(scalbn)(Scalar, int), TYPED(scalbln)(Scalar, long),
     TYPED(remquo)(Scalar, Scalar, int *), TYPED(jn)(int, Scalar), TYPED(yn)(int, Scalar);
 int TYPED(ilogb)(Scalar);
 long TYPED(lrint)(Scalar), TYPED(lround)(Scalar);

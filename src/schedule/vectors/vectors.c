@@ -6,6 +6,7 @@
 #include "opt/pipeline.h"
 #include "schedule/vectors/teams.h"
 
+#include <assert.h>
 #include <string.h>
 
 // ---- Teams ----
@@ -55,9 +56,10 @@ static const char *vector_name(Context *context, const Value *first) {
     return end ? format(context, "%.*s", (int)(end - first->name), first->name) : first->name;
 }
 
-static void replace_with_lanes(Builder *b, Value *const *scalars, Value *vector) {
+static void replace_with_lanes(Builder *b, Value *const *scalars, int count, Value *vector) {
+    assert(count > 0);
     ir_named(vector, vector_name(b->module->context, scalars[0]));
-    for (int lane = 0; lane < lane_count(vector->type); lane++) {
+    for (int lane = 0; lane < count; lane++) {
         scalars[lane]->name = NULL;
         ir_replace_uses(scalars[lane], ir_lane(b, vector, lane));
     }
@@ -75,7 +77,7 @@ static void replace_team(Module *module, const LaneTeam *team) {
         else
             op_erase(team->members[lane]);
     if (vector)
-        replace_with_lanes(&b, results, vector);
+        replace_with_lanes(&b, results, team->count, vector);
 }
 
 // ---- Loops and branches ----
@@ -98,7 +100,7 @@ static int find_results(const Op *yield, int first, Value **results) {
             found++;
         }
     }
-    return found == count && results[0]->position == first ? count : 0;
+    return found == count && results[0] && results[0]->position == first ? count : 0;
 }
 
 static Value *packed_yield(Module *module, Region *region, Value *const *results, int count) {
@@ -123,7 +125,7 @@ static Value *carry_together(Module *module, Op *loop, Value *const *results, in
     op_set_operand(loop->regions[0]->last, vector.result->position,
                    packed_yield(module, loop->regions[0], results, count));
     b = builder_before(module, loop->regions[0]->first);
-    replace_with_lanes(&b, arguments, vector.argument);
+    replace_with_lanes(&b, arguments, count, vector.argument);
     return vector.result;
 }
 
@@ -137,7 +139,7 @@ static void yield_together(Module *module, Op *owner, Value *const *results, int
                               packed_yield(module, owner->regions[1], results, count));
     }
     Builder after = builder_after(module, owner);
-    replace_with_lanes(&after, results, vector);
+    replace_with_lanes(&after, results, count, vector);
 }
 
 // Inner ones come first, as their results may be what an outer one yields.

@@ -81,7 +81,9 @@ static TruthTable table_of_leaf(BitFormula *f, Value *leaf) {
 }
 
 static TruthTable apply(Opcode code, TruthTable x, TruthTable y) {
-    return code == OP_AND ? x & y : code == OP_OR ? x | y : code == OP_XOR ? x ^ y : ~x;
+    if (code == OP_AND || code == OP_OR)
+        return code == OP_AND ? x & y : x | y;
+    return code == OP_XOR ? x ^ y : ~x;
 }
 
 static Tables tables_of(BitFormula *f, Value *value, int depth) {
@@ -202,14 +204,14 @@ typedef struct {
     Value *whole;    // All of the magnitude passes.
     Value *fraction; // All of the fraction does, whatever becomes of the exponent.
     Value *nothing;  // None of the fraction does, so the result is constant nearby.
-} Passage;
+} BitPassage;
 
-static Passage passage_of(BitFormula *f, const Value *leaf) {
+static BitPassage passage_of(BitFormula *f, const Value *leaf) {
     Value *formula = op_operand(f->root->op, 0);
     Value *clear = evaluate_with(f, formula, leaf, 0, DEEPEST_FORMULA);
     Value *set = evaluate_with(f, formula, leaf, UINT64_MAX, DEEPEST_FORMULA);
     Value *kept = folded_binary(&f->b, OP_AND, set, folded_unary(&f->b, OP_NOT, clear));
-    Passage passage = {.whole = has_bits(f, kept, magnitude_bits(f), magnitude_bits(f))};
+    BitPassage passage = {.whole = has_bits(f, kept, magnitude_bits(f), magnitude_bits(f))};
     passage.fraction = has_bits(f, kept, fraction_bits(f), fraction_bits(f));
     passage.nothing = has_bits(f, folded_binary(&f->b, OP_XOR, set, clear), fraction_bits(f), 0);
     return passage;
@@ -217,7 +219,7 @@ static Passage passage_of(BitFormula *f, const Value *leaf) {
 
 // The formula's slope by one leaf, which is constant nearby. A leaf that is only a sign or a mask
 // has none. With another exponent, as in frexp, the slope is the ratio of the two floats.
-static Value *slope_by(BitFormula *f, Value *x, Passage passage) {
+static Value *slope_by(BitFormula *f, Value *x, BitPassage passage) {
     Builder *b = &f->b;
     Value *bits = cast_bits(f, x, f->word), *zero = ir_constant(b, x, 0),
           *one = ir_constant(b, x, 1);
@@ -248,7 +250,7 @@ static Value *term_for(BitFormula *f, Value *leaf) {
     if (!is_varied(f->activity->graph, leaf))
         return ir_binary(&f->b, OP_GRAFT, ir_constant(&f->b, x, 0), x);
     pointer_set_add(f->b.module->context, f->tested, x);
-    Passage passage = passage_of(f, leaf);
+    BitPassage passage = passage_of(f, leaf);
     if (is_false(passage.fraction) && is_false(passage.nothing))
         return NULL;
     return ir_mul(&f->b, slope_by(f, x, passage), x);
