@@ -1,6 +1,6 @@
 """Sparse matrices from blocks: tables that change, members, and inputs of several types."""
-from cli import CliTest
 import tools
+from cli import CliTest
 
 NETWORK = """typedef struct { int from[2], to[2]; double speed; } Reaction;
 typedef struct { int species, count; const Reaction *reactions; } Network;

@@ -1,8 +1,8 @@
 """Which functions get their sparse matrices from blocks, and that those agree with the dense ones."""
 import re
 
-from cli import CliTest
 import tools
+from cli import CliTest
 
 FOLDER = tools.ROOT / "tests" / "sparse" / "blocks"
 MODELS = FOLDER / "models.c"
@@ -17,7 +17,7 @@ class Models(CliTest):
         return (self.folder / f"{name}.c").read_text()
 
     def test_methods_and_values(self):
-        names = re.findall(r"^MODEL\((\w+)\)", MODELS.read_text(), re.M)
+        names = re.findall(r"^MODEL\((\w+)\)", MODELS.read_text(), re.MULTILINE)
         for command, layout in ("jacobian", "csc"), ("hessian", "csr"):
             text = self.generate(command, command, *tools.entry_options(names), "--sparse", layout)
             for name in names:

@@ -93,10 +93,12 @@ static bool describe_sides(const Wrapper *wrapper, BlockProblem *problem) {
 // ---- Views ----
 
 static Value *member_address(Builder *b, const SparseCall *call, const Member *member) {
-    FOR_EACH (const Primal, parameter, call->asked->parameters)
-        if (!member->parent &&
-            (parameter->member == member || parameter->member == member->original))
-            return call->draft->primals.items[parameter->number - 1];
+    if (!member->parent) {
+        const Primal *parameter = call->asked->parameters.items;
+        while (parameter->member != (member->original ? member->original : member))
+            parameter++;
+        return call->draft->primals.items[parameter->number - 1];
+    }
     Value *holder =
         ir_cast_pointer(b, member_address(b, call, member->parent), member->parent->element->plain);
     Value *address = ir_field(b, holder, member->field);

@@ -35,8 +35,8 @@ Value *guard_entries(Builder *b, const SparseCall *call);
 
 typedef struct BlockMethod BlockMethod;
 
-const BlockMethod *plan_blocks(Logic *logic,
-                               const Derivative *asked); // Null if colours must serve.
+// Gives null if colours must serve.
+const BlockMethod *plan_blocks(Logic *logic, const Derivative *derivative);
 // A member may turn out to lead into another's array, and such a call takes colours after all.
 bool may_need_colours(const BlockMethod *method); // It may be null.
 Value *test_for_views(const SparseCall *call, const BlockMethod *method);

@@ -96,7 +96,7 @@ static void *adc_start_blocks(adc_plan *plan) {
     return blocks;
 }
 
-// HELPER adc_block_paths needs <limits.h> adc_block_room
+// HELPER adc_block_paths needs adc_block_room
 /* The log is read backward, as in reverse mode. Each cell, read and write has a list of paths: the
    rows that it reaches, each with the term that scales it on the way. Path 0 ends a list. */
 typedef struct {
@@ -115,7 +115,7 @@ static void adc_clear_block_list(adc_blocks *blocks, adc_block_list *list, size_
 }
 
 static unsigned adc_block_number(adc_blocks *blocks, size_t number) {
-    if (number > UINT_MAX)
+    if (number > UINT32_MAX)
         adc_plan_fail(blocks->plan, "a sparse matrix has 2^32 terms; cut the problem into parts");
     return (unsigned)number;
 }
@@ -182,9 +182,11 @@ static void adc_follow_write(adc_blocks *blocks, const int *event, const size_t 
         *cell = adc_merge_paths(blocks, *cell);
     ((unsigned *)blocks->names.items)[event[1]] = cell ? *cell : 0;
     size_t count = event[0] == 2 ? keys[(size_t)event[4] / blocks->spaces] : (size_t)event[0];
-    for (size_t i = 0; i < count && index < SIZE_MAX / 4; i++)
-        if ((cell = adc_paths_of(blocks, space, index + i, 0)))
+    for (size_t i = 0; i < count && index < SIZE_MAX / 4; i++) {
+        cell = adc_paths_of(blocks, space, index + i, 0);
+        if (cell)
             *cell = 0;
+    }
 }
 
 static void adc_follow_read(adc_blocks *blocks, const int *event, const size_t *keys) {

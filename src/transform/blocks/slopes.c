@@ -102,9 +102,10 @@ static void propagate_choice(Logger *logger, Builder *b, Op *op, const Value *re
     for (int column; (column = take_column(lists, 2, tangents)) >= 0;) {
         Value *if_true = tangents[0] ? tangents[0] : zero;
         Value *if_false = tangents[1] ? tangents[1] : zero;
-        Value *tangent = if_true == if_false ? if_true
-                         : op->code == OP_IF ? ir_if_result(b->module, op, if_true, if_false)
-                                             : ir_select(b, op_operand(op, 0), if_true, if_false);
+        Value *tangent = if_true;
+        if (if_true != if_false)
+            tangent = op->code == OP_IF ? ir_if_result(b->module, op, if_true, if_false)
+                                        : ir_select(b, op_operand(op, 0), if_true, if_false);
         add_slope(logger, result, (ColumnSlope){column, tangent});
     }
 }

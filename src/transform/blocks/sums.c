@@ -56,7 +56,7 @@ typedef struct {
     BitSet visited;
     const Op *scope;      // The branch or loop that is being searched, or null.
     OpenTermList outside; // What has been reached from before it.
-} Descent;
+} SumSearch;
 
 bool is_at_hand(const Value *value, const Op *op) {
     const Op *beside = ir_is_constant(value) ? NULL : op_ancestor_in(op, ir_region_of(value));
@@ -82,19 +82,19 @@ static bool can_have_early(const BlockFlows *flows, const Value *value, const Op
     return true;
 }
 
-static void contribute(Descent *descent, OpenTerm term, const Op *user) {
+static void contribute(SumSearch *search, OpenTerm term, const Op *user) {
     enum { DEEPEST_FACTOR = 6 };
-    BlockFlows *flows = descent->flows;
+    BlockFlows *flows = search->flows;
     for (const Scaling *step = term.scaling; step; step = step->next)
         if ((step->op->code == OP_MUL || step->op->code == OP_DIV) &&
             !can_have_early(flows, op_operand(step->op, 1 - step->operand), user, DEEPEST_FACTOR))
-            *descent->has_failed = true;
+            *search->has_failed = true;
     Contribution *contribution = NEW(context_of(flows->activity), Contribution);
-    *contribution = (Contribution){term.value, term.scaling, descent->write,
+    *contribution = (Contribution){term.value, term.scaling, search->write,
                                    .next = flows->contributions[user->index]};
     flows->contributions[user->index] = contribution;
-    descent->write->has_contributions = true;
-    descent->write->takes_earlier_sum |= !op_ancestor_in(user, descent->write->op->parent);
+    search->write->has_contributions = true;
+    search->write->takes_earlier_sum |= !op_ancestor_in(user, search->write->op->parent);
 }
 
 static bool is_same_address(const Value *first, const Value *second) {
@@ -112,17 +112,17 @@ static bool are_in_opposite_arms(const Op *first, const Op *second) {
 }
 
 // Whether the cell that the store writes is as it was just after the access.
-static bool is_unchanged_since(const Descent *descent, const Op *access) {
-    const Op *store = descent->write->op;
+static bool is_unchanged_since(const SumSearch *search, const Op *access) {
+    const Op *store = search->write->op;
     if (!is_same_address(op_operand(access, 0), op_operand(store, 0)) ||
         access->index >= store->index || !op_ancestor_in(store, access->parent) ||
         op_innermost_loop(access) != op_innermost_loop(store))
         return false;
-    Aliases aliases = {.context = context_of(descent->flows->activity)};
+    Aliases aliases = {.context = context_of(search->flows->activity)};
     Place cell = place_at(op_operand(store, 0));
     for (int i = access->index + 1; i < store->index; i++) {
-        const CellWrite *other = descent->flows->writes[i];
-        if (!other || other->side != descent->write->side || are_in_opposite_arms(other->op, store))
+        const CellWrite *other = search->flows->writes[i];
+        if (!other || other->side != search->write->side || are_in_opposite_arms(other->op, store))
             continue;
         MemoryEffect effect = memory_effect(other->op);
         if (effect_may_overwrite(&aliases, &effect, &cell))
@@ -132,23 +132,23 @@ static bool is_unchanged_since(const Descent *descent, const Op *access) {
 }
 
 // Whether the value is what the cell holds, as it was loaded from there or has been stored there.
-static bool is_old_contents(const Descent *descent, const Value *value) {
-    if (descent->write->kind != EVENT_REPLACE || !descent->write->pointer)
+static bool is_old_contents(const SumSearch *search, const Value *value) {
+    if (search->write->kind != EVENT_REPLACE || !search->write->pointer)
         return false;
     FOR_EACH_USE (use, value)
-        if (use->user->code == OP_STORE && is_unchanged_since(descent, use->user))
+        if (use->user->code == OP_STORE && is_unchanged_since(search, use->user))
             return true;
-    return ir_defined_by(value, OP_LOAD) && is_unchanged_since(descent, value->op);
+    return ir_defined_by(value, OP_LOAD) && is_unchanged_since(search, value->op);
 }
 
-static void descend(Descent *descent, OpenTerm term, const Op *user);
+static void descend(SumSearch *search, OpenTerm term, const Op *user);
 
-static OpenTermList descend_region(Descent *descent, const Region *region, int position,
+static OpenTermList descend_region(SumSearch *search, const Region *region, int position,
                                    const Scaling *scaling) {
-    Descent inner = {descent->flows, descent->write, descent->has_failed, descent->visited,
-                     .scope = region->owner};
+    SumSearch inner = {search->flows, search->write, search->has_failed, search->visited,
+                       .scope = region->owner};
     descend(&inner, (OpenTerm){op_operand(region->last, position), scaling}, region->last);
-    descent->visited = inner.visited;
+    search->visited = inner.visited;
     return inner.outside;
 }
 
@@ -160,30 +160,30 @@ static bool has_term(OpenTermList terms, OpenTerm wanted) {
 }
 
 // What was summed before the branch has to come out of either arm alike.
-static void descend_branch(Descent *descent, const Op *branch, OpenTerm term) {
+static void descend_branch(SumSearch *search, const Op *branch, OpenTerm term) {
     int position = term.value->position;
-    OpenTermList first = descend_region(descent, branch->regions[0], position, term.scaling);
-    OpenTermList second = descend_region(descent, branch->regions[1], position, term.scaling);
+    OpenTermList first = descend_region(search, branch->regions[0], position, term.scaling);
+    OpenTermList second = descend_region(search, branch->regions[1], position, term.scaling);
     if (first.count != second.count)
-        *descent->has_failed = true;
+        *search->has_failed = true;
     FOR_EACH (const OpenTerm, each, first) {
         if (!has_term(second, *each))
-            *descent->has_failed = true;
-        descend(descent, *each, branch);
+            *search->has_failed = true;
+        descend(search, *each, branch);
     }
 }
 
-static void descend_loop(Descent *descent, const Op *loop, OpenTerm term) {
+static void descend_loop(SumSearch *search, const Op *loop, OpenTerm term) {
     Carried carried = loop_carried(loop, term.value->position);
     OpenTermList before =
-        descend_region(descent, loop->regions[0], term.value->position, term.scaling);
+        descend_region(search, loop->regions[0], term.value->position, term.scaling);
     if (before.count != 1 || !has_term(before, (OpenTerm){carried.argument, term.scaling}))
-        *descent->has_failed = true;
-    descend(descent, (OpenTerm){carried.initial, term.scaling}, loop);
+        *search->has_failed = true;
+    descend(search, (OpenTerm){carried.initial, term.scaling}, loop);
 }
 
-static void descend_arithmetic(Descent *descent, const Op *op, OpenTerm term) {
-    const BitSet *needed = &descent->flows->needed;
+static void descend_arithmetic(SumSearch *search, const Op *op, OpenTerm term) {
+    const BitSet *needed = &search->flows->needed;
     bool is_sum = op->code == OP_ADD || op->code == OP_SUM || op->code == OP_CONVERT;
     for (int i = 0; i < op->operands.count; i++) {
         if (!value_set_has(needed, op_operand(op, i)))
@@ -192,40 +192,40 @@ static void descend_arithmetic(Descent *descent, const Op *op, OpenTerm term) {
                          !value_set_has(needed, op_operand(op, 1 - i));
         const Scaling *scaling = term.scaling;
         if (is_scaled || op->code == OP_NEG || (op->code == OP_SUB && i == 1)) {
-            Scaling *step = NEW(context_of(descent->flows->activity), Scaling);
+            Scaling *step = NEW(context_of(search->flows->activity), Scaling);
             *step = (Scaling){op, i, term.scaling};
             scaling = step;
         } else if (!is_sum && op->code != OP_SUB) {
-            *descent->has_failed = true;
+            *search->has_failed = true;
         }
-        descend(descent, (OpenTerm){op_operand(op, i), scaling}, op);
+        descend(search, (OpenTerm){op_operand(op, i), scaling}, op);
     }
 }
 
-static void descend(Descent *descent, OpenTerm term, const Op *user) {
-    BlockFlows *flows = descent->flows;
+static void descend(SumSearch *search, OpenTerm term, const Op *user) {
+    BlockFlows *flows = search->flows;
     Context *context = context_of(flows->activity);
     const Op *op = term.value->kind == VALUE_RESULT ? term.value->op : NULL;
-    const Op *write = descent->write->op;
-    if (*descent->has_failed || !value_set_has(&flows->needed, term.value))
+    const Op *write = search->write->op;
+    if (*search->has_failed || !value_set_has(&flows->needed, term.value))
         return;
     if (!is_open(flows, term.value))
-        contribute(descent, term, user);
-    else if (descent->scope && !(op && ir_is_defined_within(term.value, descent->scope)))
-        PUSH(context, descent->outside, term);
-    else if (!descent->scope && !term.scaling && is_old_contents(descent, term.value))
-        descent->write->kind = EVENT_ADD;
+        contribute(search, term, user);
+    else if (search->scope && !(op && ir_is_defined_within(term.value, search->scope)))
+        PUSH(context, search->outside, term);
+    else if (!search->scope && !term.scaling && is_old_contents(search, term.value))
+        search->write->kind = EVENT_ADD;
     // In a loop, the write has to follow each time that the sum is made.
     else if (!op || op->code == OP_LOAD ||
-             !bitset_add(context, &descent->visited, term.value->index) ||
-             (!descent->scope && op->parent != write->parent && op_innermost_loop(write)))
-        *descent->has_failed = true;
+             !bitset_add(context, &search->visited, term.value->index) ||
+             (!search->scope && op->parent != write->parent && op_innermost_loop(write)))
+        *search->has_failed = true;
     else if (op->code == OP_IF)
-        descend_branch(descent, op, term);
+        descend_branch(search, op, term);
     else if (op_is_loop(op))
-        descend_loop(descent, op, term);
+        descend_loop(search, op, term);
     else
-        descend_arithmetic(descent, op, term);
+        descend_arithmetic(search, op, term);
 }
 
 // ---- Cutting ----
@@ -278,7 +278,7 @@ static CellWriteList follow_writes(BlockFlows *flows, const Region *body) {
             write->kind = op->code == OP_STORE ? EVENT_REPLACE : write->kind;
             write->has_contributions = write->takes_earlier_sum = false;
             if (write->value)
-                descend(&(Descent){flows, write, &has_failed, .scope = NULL},
+                descend(&(SumSearch){flows, write, &has_failed, .scope = NULL},
                         (OpenTerm){write->value, NULL}, op);
             if (has_failed)
                 PUSH(context_of(flows->activity), failed, write);
