@@ -7,6 +7,7 @@ set(harness ${CMAKE_CURRENT_SOURCE_DIR}/harness)
 string(JOIN "|" slow_tests
        "cli/(checking|checking_forms|limits|threads|messages)" "programs/(higher_order|sparse_shapes|tracing)" "builds/cmake_functions"
        "cases/(segments_callers_memory|shortcut_chain_before_long_formula)"
+       "cases/intrinsic_[cdo].*"
        "threads/(tiles|rows|exits|wavefronts)" "gpu/(device_functions|math_table|narrow_formats)"
        "cases/rule_in_place_at_any_width" "cli/library_calls" "cli/sparse_models"
        "programs/expand_fixed_points" "programs/implicit_m.*" "cases/implicit_members"
