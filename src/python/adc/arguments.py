@@ -12,7 +12,7 @@ from .conversion import converter, flatten
 from .layout import Handle, Leaf, Node, Struct
 from .library import Values, memory_at
 from .roles import Roles
-from .sizes import Sizes
+from .sizes import Sizes, size_variables
 from .structs import pack
 
 NULL = memory_at(0)
@@ -24,39 +24,40 @@ class Arguments:
 
     def __init__(self, name: str, parameters: Sequence[Node], roles: Roles) -> None:
         self._name, self._roles, self._parameters = name, roles, parameters
-        nodes = [node for root in parameters for node in root.walk()]
+        self.nodes = nodes = [node for root in parameters for node in root.walk()]
         self.leaves = [node for node in nodes if isinstance(node, Leaf)]
         self._sizes = Sizes(self.leaves, roles.scratch)
+        self.implied, self.size_variables = self._sizes.implied, size_variables(self.leaves)
         self._all_names = {root.route for root in parameters}
-        self.names = [root.route for root in parameters if root.route not in self._sizes.implied]
+        self.names = [root.route for root in parameters if root.route not in self.implied]
         self._structs = [root for root in parameters if isinstance(root, Struct)]
         self.struct_routes = {node.route for node in nodes if isinstance(node, Struct)}
         self._converters = [
             (node.route, converter(node)) for node in nodes if isinstance(node, (Leaf, Handle))
         ]
-        self._outputs = roles.outputs.leaves
-        self.has_outputs = bool(self._outputs)
+        self.outputs = roles.outputs.leaves
         arrays = [leaf for leaf in self.leaves if leaf.is_pointer]
-        self._copied = [
-            leaf.route for leaf in arrays if leaf.is_written and leaf not in self._outputs
+        self.copied = [
+            leaf.route for leaf in arrays if leaf.is_written and leaf not in self.outputs
         ]
         # A member that points into another array would share that one's derivatives.
-        self._rivals = [
-            (first, second) if second not in self._outputs else (second, first)
+        self.rivals = [
+            (first, second) if second not in self.outputs else (second, first)
             for first, second in itertools.combinations(
-                [leaf for leaf in arrays if leaf.route not in self._copied], 2
+                [leaf for leaf in arrays if leaf.route not in self.copied], 2
             )
             if any(
-                leaf in self._outputs
+                leaf in self.outputs
                 or "." in leaf.route
                 and (first in roles.inputs.leaves or second in roles.inputs.leaves)
                 for leaf in (first, second)
             )
         ]
-        self._is_simple = not (self._outputs or self._copied or self._rivals)
-        self.are_passed_as_they_are = self._is_simple and all(
-            isinstance(root, Leaf) for root in parameters
-        )
+        self._is_simple = not (self.outputs or self.copied or self.rivals)
+
+    def route_of(self, keyword: str) -> str:
+        """An underscore may follow a name that Python has a use for."""
+        return keyword if keyword in self._all_names else keyword.removesuffix("_")
 
     def bind(self, positional: Sequence[Any], keywords: Mapping[str, Any]) -> Values:
         """Gives what the caller has passed, by route."""
@@ -67,8 +68,7 @@ class Arguments:
                 f"arguments, but has got {len(positional)}"
             )
         for keyword in keywords:
-            # An underscore may follow a name that Python has a use for.
-            name = keyword if keyword in self._all_names or keyword[-1:] != "_" else keyword[:-1]
+            name = self.route_of(keyword)
             if name not in self._all_names:
                 raise TypeError(
                     f"{self._name}({', '.join(self.names)}) has no argument '{keyword}'"
@@ -93,7 +93,7 @@ class Arguments:
         if len(values) < len(self._converters):
             for root in self._parameters:
                 self._complete(root, given, values)
-            for route in sorted(self._sizes.implied - values.keys()):
+            for route in sorted(self.implied - values.keys()):
                 raise TypeError(f"{self._name} needs '{route}', or an array that implies it")
         for struct in self._structs:
             if struct.route not in values:
@@ -101,7 +101,7 @@ class Arguments:
         return values
 
     def _protect(self, given: Values, values: Values) -> None:
-        for leaf in self._outputs:
+        for leaf in self.outputs:
             array = given.get(leaf.route)
             if isinstance(array, numpy.ndarray):
                 if not array.flags.writeable:
@@ -113,15 +113,15 @@ class Arguments:
                     )
             elif leaf.route in values and not leaf.is_direct:  # Its memory may be immutable.
                 values[leaf.route] = values[leaf.route].copy()
-        for route in self._copied:
+        for route in self.copied:
             if route in values:
                 values[route] = values[route].copy()
-        for first, second in self._rivals:
+        for first, second in self.rivals:
             if first.route in values and second.route in values:
                 self._separate(first, second, given, values)
 
     def _separate(self, first: Leaf, second: Leaf, given: Values, values: Values) -> None:
-        if second in self._outputs:
+        if second in self.outputs:
             arrays = given[first.route], given[second.route]
             if all(isinstance(one, numpy.ndarray) for one in arrays) and numpy.shares_memory(
                 *arrays
@@ -132,7 +132,7 @@ class Arguments:
 
     def _complete(self, node: Node, given: Values, values: Values) -> None:
         """Makes up what the caller has left out, if that may be left out."""
-        if node.route in values or node.route in self._sizes.implied:
+        if node.route in values or node.route in self.implied:
             return
         is_optional = any(leaf in self._roles.optional for leaf in node.leaves())
         may_be_null = (
@@ -155,15 +155,10 @@ class Arguments:
 
     def write_back(self, given: Values, values: Values) -> None:
         """Updates the outputs that C had to be given a copy of."""
-        for leaf in self._outputs:
+        for leaf in self.outputs:
             array = given.get(leaf.route)
             if isinstance(array, numpy.ndarray) and array is not values[leaf.route]:
                 array[...] = values[leaf.route]
-
-    def needed_no_conversion(self, given: Values, values: Values) -> bool:
-        return all(
-            leaf.is_direct or values[leaf.route] is given.get(leaf.route) for leaf in self.leaves
-        )
 
     def with_outputs_copied(self, given: Values) -> Values:
         """For a call that changes nothing of the caller's."""
@@ -171,7 +166,7 @@ class Arguments:
             **given,
             **{
                 leaf.route: given[leaf.route].copy()
-                for leaf in self._outputs
+                for leaf in self.outputs
                 if isinstance(given.get(leaf.route), numpy.ndarray)
             },
         }

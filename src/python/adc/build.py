@@ -40,6 +40,8 @@ LINK_FLAGS = [
     "-Wl,--gc-sections,-z,defs,-Bsymbolic,--trace",
     *(f"-Wl,--wrap={name}" for name in WRAPPED),
 ]
+# These come last. Else -ffast-math would link code that makes the whole process flush subnormals.
+NO_FLUSHING = ["-O3", "-fno-fast-math", "-fno-unsafe-math-optimizations"]
 SEARCH_VARIABLES = ["CPATH", "C_INCLUDE_PATH", "LIBRARY_PATH", "LD_RUN_PATH"]
 
 
@@ -75,6 +77,19 @@ def _split_flags(flags: Sequence[str]) -> tuple[list[str], list[str]]:
     return reading, linking
 
 
+def _with_run_paths(link_flags: Sequence[str]) -> list[str]:
+    """The loader has to find a shared library where the linker has found it."""
+    words, folders = [], []
+    for previous, flag in zip(["", *link_flags], link_flags):
+        if previous == "-L" or flag.startswith("-L") and flag != "-L":
+            folders.append(os.path.abspath(flag.removeprefix("-L")))
+        elif re.match(r"[^-].*\.so[.\d]*$", flag):
+            flag = os.path.abspath(flag)
+            folders.append(os.path.dirname(flag))
+        words.append(flag)
+    return words + [word for folder in folders for word in ("-Xlinker", f"-rpath={folder}")]
+
+
 def _prerequisites(depfile: Path) -> list[str]:
     """Of its first rule."""
     rule = os.fsdecode(depfile.read_bytes()).replace("\\\n", " ").split("\n")[0]
@@ -88,7 +103,8 @@ class Program:
 
     def __init__(self, files: Sequence[str], flags: Sequence[str], options: Sequence[str]) -> None:
         self._files = list(files)
-        self._flags, self._link_flags = _split_flags(flags)
+        self._flags, link_flags = _split_flags(flags)
+        self._link_flags = _with_run_paths(link_flags)
         self._options = list(options)
         self._adc, self._compiler = find_adc(), _find_compiler()
         self._folder, self._environment = os.getcwd(), dict(os.environ)
@@ -143,9 +159,9 @@ class Program:
             raise Error(messages or f"{words[0]} has ended with status {result.returncode}")
         return result
 
-    def _build(self, words: Sequence[str], draft: Path) -> list[str]:
-        """Gives the paths of the files that it has read."""
-        messages = self._run(
+    def _generate(self, words: Sequence[str], draft: Path) -> bytes:
+        """Gives adc's messages."""
+        return self._run(
             self._adc,
             *words,
             "-o",
@@ -157,6 +173,15 @@ class Program:
             "--",
             *self._flags,
         ).stderr
+
+    def _build(self, words: Sequence[str], draft: Path) -> list[str]:
+        """Gives the paths of the files that it has read."""
+        try:
+            messages = self._generate(words, draft)
+        except Error as error:
+            if "--embed" in words or "use --embed" not in str(error):
+                raise
+            return self._build([*words, "--embed"], draft)
         (draft / "messages.txt").write_text(messages.decode(errors="replace"), "utf-8")
         signature = json.loads((draft / "signature.json").read_bytes())
         if signature["version"] != SIGNATURE_VERSION:
@@ -164,12 +189,12 @@ class Program:
         (draft / "thunks.c").write_text(thunks.source(signature["functions"]), "utf-8")
         keeps_memory = any(source["keeps_memory"] for source in signature["sources"].values())
         folders = [word for file in self._files for word in ("-iquote", os.path.dirname(file))]
-        read = self._compile([str(draft / "thunks.c"), *folders, *self._flags], draft)
+        read = self._compile([str(draft / "thunks.c"), *folders, *self._flags, "-w"], draft)
         threads = [flag for flag in self._flags if flag.startswith("-fopenmp")]
         parts = [
             self._object([str(PACKAGE / "guard.c"), f"-DKEEPS_MEMORY={keeps_memory:d}", *threads])
         ]
-        if "--embed" not in self._options:
+        if "--embed" not in words:
             parts += [self._object([file, *self._flags]) for file in self._files]
         objects = [folder / "object.o" for folder in (draft, *(part.folder for part in parts))]
         others = [*self._link(draft, objects), *_prerequisites(draft / "output.d")]
@@ -225,6 +250,7 @@ class Program:
             *objects,
             *self._flags,
             *self._link_flags,
+            *NO_FLUSHING,
             "-lm",
             "-o",
             draft / "library.so",

@@ -5,8 +5,9 @@ only afterwards, so the cache notes those for each recipe:
 
     RECIPE.json   the paths that the last build with this recipe read
     DIGEST/       its results; the digest is of the recipe and of what those files hold
+    DIGEST/seal   digests of the results, which show if a crash or a cleaner has damaged them
 
-Both appear by a rename and never change, so processes need no lock. Two may do the same work.
+They appear by a rename and never change, so processes need no lock. Two may do the same work.
 """
 
 from __future__ import annotations
@@ -47,6 +48,18 @@ def _digest(recipe: str, paths: Iterable[str]) -> str:
     return whole.hexdigest()[:40]
 
 
+def _seal(folder: Path) -> bytes:
+    names = sorted(set(os.listdir(folder)) - {"seal"})
+    return b"".join(os.fsencode(name) + _fingerprint(str(folder / name)) for name in names)
+
+
+def _is_intact(folder: Path) -> bool:
+    try:
+        return (folder / "seal").read_bytes() == _seal(folder)
+    except OSError:
+        return False
+
+
 class Entry(NamedTuple):
     folder: Path
     recipe: str
@@ -66,7 +79,7 @@ def _look_up(listing: Path, recipe: str) -> Entry | None:
         folder = listing.parent / _digest(recipe, paths)
     except (OSError, ValueError):
         return None
-    return Entry(folder, recipe, paths) if folder.is_dir() else None
+    return Entry(folder, recipe, paths) if _is_intact(folder) else None
 
 
 def _add(listing: Path, recipe: str, build: Callable[[Path], Iterable[str]]) -> Entry | None:
@@ -81,7 +94,10 @@ def _add(listing: Path, recipe: str, build: Callable[[Path], Iterable[str]]) -> 
         end = Path(scratch, "listing").stat().st_ctime_ns
         if any(start < os.stat(path).st_ctime_ns <= end for path in paths):
             return None
+        (draft / "seal").write_bytes(_seal(draft))
         with contextlib.suppress(OSError):  # Another process may have been quicker.
+            if folder.exists() and not _is_intact(folder):
+                folder.rename(Path(scratch, "damaged"))
             draft.rename(folder)
         Path(scratch, "listing").replace(listing)
     return Entry(folder, recipe, paths)

@@ -42,7 +42,7 @@ class Caller:
             shape = () if leaf.is_direct else values[leaf.route].shape
             if seeds and key in seeds:
                 seed = _seed(seeds[key], leaf, shape)
-                values[key] = seed if is_const and not self._arguments.has_outputs else seed.copy()
+                values[key] = seed if is_const and not self._arguments.outputs else seed.copy()
             else:
                 values[key] = numpy.zeros(shape, leaf.dtype)
         for prefix in self._result_prefixes:
@@ -53,7 +53,7 @@ class Caller:
         else:
             self._add_result("", values, {})
             self.routine(values)
-        if self._arguments.has_outputs:
+        if self._arguments.outputs:
             self._arguments.write_back(given, values)
         return values
 

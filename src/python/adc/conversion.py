@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 import numpy
@@ -30,6 +30,10 @@ def to_array(value: Any, leaf: Leaf, name: str) -> Array:
         array = numpy.asarray(value)
     except (TypeError, ValueError, RuntimeError) as error:
         raise TypeError(f"{name} is not an array of {wanted}: {error}") from None
+    if hasattr(value, "mask") and isinstance(value, numpy.ma.MaskedArray) and value.mask.any():
+        raise ValueError(f"{name} has masked elements, which C would take for numbers")
+    if array.dtype.kind == "V" and numpy.can_cast(array.dtype, numpy.float32):  # As bfloat16 is.
+        array = array.astype(numpy.float32)
     is_empty_list = array.size == 0 and not isinstance(value, numpy.ndarray)
     if array.dtype.kind not in ACCEPTED_KINDS[leaf.dtype.kind] and not is_empty_list:
         given = array.dtype if array.ndim else type(value).__name__
@@ -96,26 +100,30 @@ def converter(node: Leaf | Handle) -> Callable[[Any], Any]:
     return lambda value: value if type(value) is int and value in allowed else _to_leaf(value, node)
 
 
-def _member(value: Any, name: str, struct: Struct) -> Any:
-    """None if there is none. Of a list of structs, it is a list."""
-    if isinstance(value, Mapping):
-        if unknown := value.keys() - struct.members.keys():
-            raise TypeError(
-                f"'{struct.path}' has no member {min(map(repr, unknown))}; it has "
-                + ", ".join(struct.members)
-            )
-        return value.get(name)
+def members_of(value: Any, struct: Struct) -> Iterable[Any]:
+    """In C's order, with None for those that it lacks. Of a list of structs, each is a list."""
+    names = struct.members
+    if type(value) is dict or isinstance(value, Mapping):
+        if not value.keys() <= names.keys():
+            unknown = min(map(repr, value.keys() - names.keys()))
+            raise TypeError(f"'{struct.path}' has no member {unknown}; it has {', '.join(names)}")
+        return map(value.get, names)
     if isinstance(value, (numpy.ndarray, numpy.void)) and value.dtype.names:
-        return value[name] if name in value.dtype.names else None
+        return [value[name] if name in value.dtype.names else None for name in names]
     if isinstance(value, (list, tuple)) and not hasattr(value, "_fields") and struct.axes:
-        members = [_member(element, name, struct) for element in value]
-        return None if members and all(member is None for member in members) else members
+        columns = zip(*(members_of(element, struct) for element in value))
+        return [
+            None if all(member is None for member in column) else list(column) for column in columns
+        ] or [[] for _ in names]
     if (
-        hasattr(value, "_fields")
-        or hasattr(value, "__dataclass_fields__")
-        or (hasattr(value, "__dict__") and not hasattr(value, "__array__"))
+        hasattr(value, "__dataclass_fields__")
+        or hasattr(value, "_fields")
+        or (hasattr(value, "__dict__") or hasattr(value, "__slots__"))
+        and not hasattr(value, "__array__")
     ):
-        return getattr(value, name, getattr(value, name + "_", None))
+        return [
+            getattr(value, name if hasattr(value, name) else name + "_", None) for name in names
+        ]
     raise TypeError(f"'{struct.path}' takes a dict or a dataclass, not {type(value).__name__}")
 
 
@@ -125,5 +133,5 @@ def flatten(value: Any, node: Node, into: Values) -> None:
         return
     into[node.route] = value
     if isinstance(node, Struct):
-        for name, member in node.members.items():
-            flatten(_member(value, name, node), member, into)
+        for part, member in zip(members_of(value, node), node.members.values()):
+            flatten(part, member, into)

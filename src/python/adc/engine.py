@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import threading
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
@@ -16,10 +17,12 @@ from .errors import Error
 from .layout import Leaf, Node
 from .library import Library, Values
 from .roles import Roles
-from .shortcut import Shortcut, has_shortcut
+from .shortcut import Shortcut, can_repeat, write_shortcut
 
 if TYPE_CHECKING:
     from .sparse import SparseMatrix
+
+CALLS_PER_SHORTCUT = 64  # To write one takes as long as dozens of calls without.
 
 
 class Engine:
@@ -42,12 +45,10 @@ class Engine:
         self._program, self._result, self._options = program, result, options
         self._callers = {"lower": Caller(plain.routines[0], result, self.arguments)}
         self._sparse: dict[tuple[str, str], SparseMatrix] = {}
-        self.shortcut: Shortcut | None = None
-        self._has_shortcut = (
-            isinstance(result, Leaf)
-            and result.is_floating
-            and result.is_direct
-            and has_shortcut(self.arguments)
+        self._shortcuts: dict[str, Shortcut] = {}
+        self._slow_calls: Counter[str] = Counter()
+        self._has_shortcuts = result is None or (
+            isinstance(result, Leaf) and result.is_direct and result.dtype.kind != "b"
         )
         self._lock = threading.Lock()
 
@@ -93,20 +94,25 @@ class Engine:
 
     def run(self, command: str, given: Values, seeds: Seeds | None = None) -> Values:
         caller = self._callers.get(command) or self._caller(command)
-        return caller.call(given, self.arguments.convert(given), seeds)
+        values = self.arguments.convert(given)
+        if "matrix:" in caller.routine.parameters:
+            self._add_matrix(command, caller.matrix_dtype(), values)
+        return caller.call(given, values, seeds)
 
-    def value_and_grad(self, given: Values) -> tuple[Any, Any]:
-        inputs = self.roles.inputs
-        if self.has_floating_result:
-            values = self.run("grad", given)
-        else:
-            values = self.run("vjp", given, self.weights("shadow", None))
-        if self._has_shortcut and self.arguments.needed_no_conversion(given, values):
-            self.shortcut = Shortcut(
-                self._callers["grad"].routine, self.arguments, inputs.leaves, values
+    def call(self, command: str, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Values:
+        """As `run` with no seeds, but quicker for a call that is like earlier ones."""
+        shortcut = self._shortcuts.get(command)
+        if shortcut and (values := shortcut(args, kwargs)):
+            return values
+        given = self.arguments.bind(args, kwargs)
+        values = self.run(command, given)
+        self._slow_calls[command] += 1
+        is_due = self._slow_calls[command] % CALLS_PER_SHORTCUT == 2
+        if is_due and self._has_shortcuts and can_repeat(self.arguments, given):
+            self._shortcuts[command] = write_shortcut(
+                self._callers[command].routine, self.arguments, len(args), (*kwargs,), given, values
             )
-        value = values[self.roles.differentiated.routes[0]]
-        return value if type(value) is float else value.item(), inputs.collect(values, "shadow:")
+        return values
 
     def products(self, given: Values, seeds: Seeds) -> list[Array]:
         """adc's hvp gives the result a weight of 1, so any other weight is made up for here."""
@@ -133,12 +139,7 @@ class Engine:
             for whole, part in zip(products(given, seeds), alone)
         ]
 
-    def matrix(self, command: str, sparse: bool | str, given: Values, seeds: Seeds) -> Any:
-        if sparse is not False:
-            return self._sparse_matrix(command, "csr" if sparse is True else sparse).compute(
-                given, seeds
-            )
-        caller, values = self._caller(command), self.arguments.convert(given)
+    def _add_matrix(self, command: str, dtype: numpy.dtype[Any], values: Values) -> None:
         rows = columns = sum(numpy.size(values[route]) for route in self.roles.inputs.routes)
         if command == "jacobian":
             rows = sum(
@@ -147,15 +148,16 @@ class Engine:
                 else int(numpy.prod(leaf.axes))
                 for leaf in self.roles.differentiated.leaves
             )
-        values["gradient:"] = numpy.zeros(columns, caller.matrix_dtype())
-        values["matrix:"] = numpy.zeros((rows, columns), caller.matrix_dtype())
-        return caller.call(given, values, seeds)["matrix:"]
+        if command == "hessian":
+            values["gradient:"] = numpy.zeros(columns, dtype)
+        values["matrix:"] = numpy.zeros((rows, columns), dtype)
 
-    def _sparse_matrix(self, command: str, layout: str) -> SparseMatrix:
+    def sparse_matrix(self, command: str, sparse: bool | str) -> SparseMatrix:
         from .sparse import SparseMatrix
 
+        layout = "csr" if sparse is True else str(sparse)
         if layout not in ("csr", "csc"):
-            raise ValueError(f"'sparse' is True, False, 'csr' or 'csc', not {layout!r}")
+            raise ValueError(f"'sparse' is True, False, 'csr' or 'csc', not {sparse!r}")
         with self._lock:
             if (command, layout) not in self._sparse:
                 self._sparse[command, layout] = SparseMatrix(

@@ -50,13 +50,19 @@ def _batch(arrays: Sequence[Any], axes: Sequence[int | None], **call: Any) -> tu
             *(array if item is None else item for array, item in zip(arrays, items)), **call
         )
 
-    results = jax.lax.map(
-        one,
-        [
-            None if axis is None else jnp.moveaxis(array, axis, 0)
-            for array, axis in zip(arrays, axes)
-        ],
-    )
+    batches = [
+        None if axis is None else jnp.moveaxis(array, axis, 0) for array, axis in zip(arrays, axes)
+    ]
+    count = next(len(batch) for batch in batches if batch is not None)
+    if _has_tracer(arrays) or count == 0:
+        results = jax.lax.map(one, batches)
+    else:  # Outside jit, that loop would be compiled anew at each call.
+        hosts = jax.device_get(batches)
+        items = [
+            _run(*(a if host is None else host[i] for a, host in zip(arrays, hosts)), **call)
+            for i in range(count)
+        ]
+        results = [jnp.asarray(numpy.stack(column)) for column in zip(*items)]
     return results, [0] * len(results)
 
 

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import Any, NoReturn
 
 import numpy
 import torch
@@ -14,6 +15,31 @@ from .operation import Kind, Operation
 
 def _apply(operation: Operation, kind: Kind, *tensors: Any) -> list[Any]:
     return list(_Function.apply(operation, kind, *tensors))
+
+
+class _Last(torch.autograd.Function):  # type: ignore[misc]
+    """Passes a tensor on, and fails if autograd comes to need the derivative by it."""
+
+    generate_vmap_rule = True
+
+    @staticmethod
+    def forward(tensor: Any) -> Any:
+        return tensor.view_as(tensor)
+
+    @staticmethod
+    def setup_context(*_: Any) -> None:
+        pass
+
+    @staticmethod
+    def backward(*_: Any) -> NoReturn:
+        raise NotImplementedError("adc gives PyTorch no third derivatives")
+
+    jvp = backward
+
+
+def _curve(operation: Operation, x: Sequence[Any], w: Sequence[Any], v: Sequence[Any]) -> list[Any]:
+    """It has a derivative by v alone, which is what torch.autograd.functional.hvp takes."""
+    return _apply(operation, Kind.CURVE, *map(_Last.apply, [*x, *w]), *v)
 
 
 class _Function(torch.autograd.Function):  # type: ignore[misc]
@@ -40,13 +66,13 @@ class _Function(torch.autograd.Function):  # type: ignore[misc]
             d_x = _apply(operation, Kind.PULL, *x, *_filled(floating, operation, Kind.PUSH, x[0]))
             d_vectors: list[Any] = []
         elif kind is Kind.CURVE:
-            raise NotImplementedError("adc gives PyTorch no third derivatives")
+            w = vectors[: len(operation.forms[Kind.PUSH])]
+            d_v = _curve(operation, x, w, _filled(adjoints, operation, kind, x[0]))
+            d_x, d_vectors = [], [*[None] * len(w), *d_v]
         else:
             seeds = _filled(adjoints, operation, kind, x[0])
             is_pull = kind is Kind.PULL
-            d_x = _apply(
-                operation, Kind.CURVE, *x, *(vectors + seeds if is_pull else seeds + vectors)
-            )
+            d_x = _curve(operation, x, *((vectors, seeds) if is_pull else (seeds, vectors)))
             d_vectors = (
                 _apply(operation, Kind.PUSH if is_pull else Kind.PULL, *x, *seeds)
                 if any(operation.split(context.needs_input_grad[2:])[1])
@@ -68,12 +94,15 @@ class _Function(torch.autograd.Function):  # type: ignore[misc]
         if kind is not Kind.PULL:
             raise NotImplementedError("adc gives PyTorch forward mode only over reverse mode")
         pulled = _apply(operation, Kind.PULL, *x, *_filled(d_w, operation, Kind.PUSH, x[0]))
-        return tuple(map(torch.add, pulled, _apply(operation, Kind.CURVE, *x, *w, *v)))
+        return tuple(map(torch.add, pulled, _curve(operation, x, w, v)))
 
     @staticmethod
     def vmap(
         info: Any, axes: Sequence[Any], operation: Operation, kind: Kind, *tensors: Any
     ) -> tuple[tuple[Any, ...], int]:
+        if info.batch_size == 0:
+            empty = [numpy.zeros((0, *form.shape), form.dtype) for form in operation.forms[kind]]
+            return tuple(torch.from_numpy(one).to(tensors[0].device) for one in empty), 0
         items = [
             _apply(
                 operation,
@@ -96,15 +125,19 @@ def _filled(tensors: Sequence[Any], operation: Operation, kind: Kind, model: Any
     ]
 
 
-def _has_tensor(value: Any) -> bool:
+def _tensors(value: Any) -> list[Any]:
     if isinstance(value, (list, tuple)):
-        return any(map(_has_tensor, value))
-    return isinstance(value, torch.Tensor)
+        return [tensor for item in value for tensor in _tensors(item)]
+    return [value] if isinstance(value, torch.Tensor) else []
+
+
+def _has_tensor(value: Any) -> bool:
+    return bool(_tensors(value))
 
 
 def _to_tensor(value: Any) -> Any:
     if isinstance(value, torch.Tensor):
-        return value
+        return value.float() if value.dtype is torch.bfloat16 else value  # NumPy lacks that.
     if _has_tensor(value):
         return torch.stack([_to_tensor(item) for item in value])
     return torch.from_numpy(numpy.array(value))
@@ -112,8 +145,14 @@ def _to_tensor(value: Any) -> Any:
 
 def wrap(engine: Engine) -> Callable[..., Any]:
     def call(*args: Any, **kwargs: Any) -> Any:
-        operation = Operation(engine, engine.arguments.bind(args, kwargs), _has_tensor, _to_tensor)
-        return engine.roles.returned.group(_apply(operation, Kind.VALUE, *operation.operands))
+        given = engine.arguments.bind(args, kwargs)
+        operation = Operation(engine, given, _has_tensor, _to_tensor)
+        results = _apply(operation, Kind.VALUE, *operation.operands)
+        # As with PyTorch's own operations, so that the next layer of a model can take them.
+        if types := [one.dtype for one in _tensors([*given.values()]) if one.is_floating_point()]:
+            widest = functools.reduce(torch.promote_types, types)
+            results = [one.to(widest) if one.is_floating_point() else one for one in results]
+        return engine.roles.returned.group(results)
 
     call.__name__ = engine.name
     return call

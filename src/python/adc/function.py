@@ -27,15 +27,18 @@ class Function:
 
     def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
         """The result, and then the outputs."""
-        values = self._engine.run("lower", self._bind(args, kwargs))
-        return self._roles.returned.collect(values)
+        return self._roles.returned.collect(self._engine.call("lower", args, kwargs))
 
     def value_and_grad(self, /, *args: Any, **kwargs: Any) -> tuple[Any, Any]:
         """The result, or else the one number that is the output, and its gradient."""
-        shortcut = self._engine.shortcut
-        return (shortcut and shortcut.repeat(args, kwargs)) or self._engine.value_and_grad(
-            self._bind(args, kwargs)
-        )
+        engine = self._engine
+        if engine.has_floating_result:
+            values = engine.call("grad", args, kwargs)
+        else:
+            values = engine.run("vjp", self._bind(args, kwargs), engine.weights("shadow", None))
+        value = values[self._roles.differentiated.routes[0]]
+        gradient = self._roles.inputs.collect(values, "shadow:")
+        return value if type(value) is float else value.item(), gradient
 
     def grad(self, /, *args: Any, **kwargs: Any) -> Any:
         return self.value_and_grad(*args, **kwargs)[1]
@@ -67,16 +70,18 @@ class Function:
 
     def jacobian(self, /, *args: Any, sparse: bool | str = False, **kwargs: Any) -> Any:
         """It has a row for each number of the outputs, and a column for each of the inputs."""
-        return self._engine.matrix("jacobian", sparse, self._bind(args, kwargs), {})
+        if sparse is False:
+            return self._engine.call("jacobian", args, kwargs)["matrix:"]
+        return self._engine.sparse_matrix("jacobian", sparse).compute(self._bind(args, kwargs), {})
 
     def hessian(
         self, /, *args: Any, sparse: bool | str = False, cotangent: Any = None, **kwargs: Any
     ) -> Any:
         """Both of its triangles. The cotangent weighs the outputs, if there are several."""
-        given = self._bind(args, kwargs)
-        return self._engine.matrix(
-            "hessian", sparse, given, self._engine.weights("weight", cotangent)
-        )
+        given, weights = self._bind(args, kwargs), self._engine.weights("weight", cotangent)
+        if sparse is False:
+            return self._engine.run("hessian", given, weights)["matrix:"]
+        return self._engine.sparse_matrix("hessian", sparse).compute(given, weights)
 
     def jax(self) -> Callable[..., Any]:
         """The function as an operation of JAX."""

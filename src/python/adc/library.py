@@ -23,6 +23,7 @@ DONE, FAILED, ABANDONED, NOT_STARTED = range(4)  # CallStatus in guard.c.
 _backend: Any = _cffi_backend  # Its stubs lack types.
 ffi = _backend.FFI()
 from_buffer = ffi.from_buffer
+_ADDRESS = ffi.typeof("uintptr_t")
 _abandoned_arguments: list[object] = []  # Threads may still be using them.
 
 
@@ -32,7 +33,7 @@ def memory_at(pointer: Any, size: int = 0) -> Any:
 
 
 def address_of(buffer: Any) -> int:
-    return int(ffi.cast("uintptr_t", from_buffer(buffer)))
+    return int(_backend.cast(_ADDRESS, from_buffer(buffer)))
 
 
 def _key(parameter: Json) -> str:
@@ -46,9 +47,9 @@ class Routine:
     def __init__(self, path: Path, description: Json) -> None:
         self.description = description
         self.parameters = {_key(parameter): parameter for parameter in description["parameters"]}
-        self._keys = [*self.parameters, *["return"] * thunks.has_result_buffer(description)]
+        self.keys = [*self.parameters, *["return"] * thunks.has_result_buffer(description)]
         result, types = thunks.prototype(description)
-        self._addresses = [number for number, type_ in enumerate(types) if type_ == "void *"]
+        self.addresses = [number for number, type_ in enumerate(types) if type_ == "void *"]
         self._type = ffi.typeof(f"{result}(*)({', '.join(types) or 'void'})")
         self._path = path
         self._open(path)
@@ -62,13 +63,13 @@ class Routine:
         )
 
     def __call__(self, values: Values) -> Any:
-        arguments = list(map(values.__getitem__, self._keys))
-        for number in self._addresses:
+        arguments = list(map(values.__getitem__, self.keys))
+        for number in self.addresses:
             arguments[number] = from_buffer(arguments[number])
         return self.invoke(arguments, values)
 
-    def invoke(self, arguments: list[Any], owners: Values | None = None) -> Any:
-        """`owners` has the memory that the arguments lead to, where they do not hold on to it."""
+    def invoke(self, arguments: list[Any], values: Values) -> Any:
+        """`values` has all the memory that the arguments lead to."""
         thunk, message = self._entries
         result = thunk(*arguments)
         status = ffi.errno
@@ -77,9 +78,9 @@ class Routine:
         if status == NOT_STARTED:
             with tempfile.TemporaryDirectory(dir=self._path.parents[1], prefix="copy-") as folder:
                 self._open(Path(shutil.copy(self._path, folder)))
-            return self.invoke(arguments, owners)
+            return self(values)
         if status == ABANDONED:
-            _abandoned_arguments.append((arguments, owners))
+            _abandoned_arguments.append(values)
         raise Error(ffi.string(message()).decode(errors="replace"))
 
 

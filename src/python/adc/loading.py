@@ -107,7 +107,7 @@ def load(
         _paths("wrt", wrt),
         _paths("out", out),
         dict(sizes),
-        _words("scratch", scratch),
+        _paths("scratch", scratch) or [],
         dict(types),
         _words("flags", flags),
         options,
@@ -128,7 +128,6 @@ def _load(
     shared = [
         "-f",
         function,
-        *_spell("scratch", scratch),
         *_spell("as", [f"{path}={type_}" for path, type_ in types.items()]),
         *(word for path, size in sizes.items() for word in _size_option(path, size)),
         *(word for name in SHARED_OPTIONS for word in _spell(name, options.get(name))),
@@ -145,7 +144,8 @@ def _load(
         },
     )
     parameters, result = reader.parameters(), reader.result()
-    roles = Roles(parameters, result, plain.signature["sources"][function]["scratch"], wrt, out)
+    annotated = plain.signature["sources"][function]["scratch"]
+    roles = Roles(parameters, result, [*annotated, *scratch], wrt, out)
     by_command = {
         command: [
             word

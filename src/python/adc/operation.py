@@ -24,7 +24,6 @@ from .engine import Engine
 from .errors import Error
 from .layout import Leaf
 from .library import Values
-from .sizes import size_variables
 
 
 class Kind(enum.Enum):
@@ -51,7 +50,7 @@ class Operation:
         to_tensor: Callable[[Any], Any],
     ) -> None:
         self._engine, roles = engine, engine.roles
-        fixed = size_variables(engine.arguments.leaves)
+        fixed = engine.arguments.size_variables
         self.input_count = len(roles.inputs.leaves)
         self.leaves = roles.inputs.leaves + [
             leaf

@@ -23,7 +23,14 @@ class Selection:
             dict.fromkeys(leaf for node in self.nodes for leaf in node.leaves() if leaf in leaves)
         )
         self.routes = [leaf.route for leaf in self.leaves]
-        self._is_one_leaf = len(self.nodes) == 1 and isinstance(self.nodes[0], Leaf)
+        self._ancestors = {  # Of the leaves, and with them.
+            part
+            for node in self.nodes
+            for part in node.walk()
+            if any(leaf in self.leaves for leaf in part.leaves())
+        }
+        self._has_structs = any(isinstance(node, Struct) for node in self.nodes)
+        self._is_one_leaf = len(self.nodes) == 1 and not self._has_structs
 
     def floating(self) -> Selection:
         return Selection(self.nodes, [leaf for leaf in self.leaves if leaf.is_floating])
@@ -38,7 +45,7 @@ class Selection:
             return {
                 name: tree(member)
                 for name, member in node.members.items()
-                if any(leaf.route in by_route for leaf in member.leaves())
+                if member in self._ancestors
             }
 
         trees = tuple(map(tree, self.nodes))
@@ -48,7 +55,8 @@ class Selection:
         """From what a call has left under the keys with this prefix."""
         if self._is_one_leaf:
             return as_result(values[prefix + self.routes[0]])
-        return self.group([as_result(values[prefix + route]) for route in self.routes])
+        items = [as_result(values[prefix + route]) for route in self.routes]
+        return self.group(items) if self._has_structs else tuple(items) or None
 
     def ungroup(self, given: Any, what: str) -> list[Any]:
         """Gives an array for each leaf, or None for zeros."""
@@ -84,10 +92,12 @@ class Roles:
         self._nodes = {node.route: node for root in parameters for node in root.walk()}
         named_inputs = self._find("wrt", wrt or [])
         named_outputs = self._find("out", out or [])
-        self.scratch = set(_leaves(self._find("scratch", scratch))) - {
-            *named_inputs,
-            *named_outputs,
-        }
+        named_work = [
+            node
+            for node in self._find("scratch", scratch)
+            if node not in named_inputs + named_outputs
+        ]
+        self.scratch = set(_leaves(named_work))
         usable = [leaf for leaf in _leaves(parameters) if leaf not in self.scratch]
         floats = [leaf for leaf in usable if leaf.is_floating and leaf.is_used]
         returned = [result] if result else []
@@ -107,6 +117,9 @@ class Roles:
         for node in named_outputs:
             if node not in self.outputs.nodes or all(map(_is_constant, node.leaves())):
                 raise Error(f"out: '{node.path}' is no array or member that can be written")
+        for node in named_work:
+            if not node.is_pointer or any(map(_is_constant, node.leaves())) or not node.leaves():
+                raise Error(f"scratch: '{node.path}' is no array that can be written")
 
         # A member is left out only if it is named: a struct that is written is mostly read too.
         self.optional = self.scratch | {
@@ -119,7 +132,10 @@ class Roles:
             [*returned, *self.outputs.nodes], [*_leaves(returned), *self.outputs.leaves]
         )
         self.differentiated = self.returned.floating()
+        # adc's work arrays are floating: those of integers have no shadows to begin with.
         self._work = [
+            node for node in named_work if isinstance(node, Struct) or node.leaves()[0].is_floating
+        ] + [
             leaf
             for leaf in floats
             if leaf.is_pointer
@@ -139,8 +155,8 @@ class Roles:
     def options(self) -> list[str]:
         """What tells adc the same. An array that is only written on the way is a work array."""
         if not self.inputs.leaves:
-            raise Error("the function has no floating input")
-        lists = {
+            raise Error("the function has no floating input that Python can pass")
+        lists: dict[str, Sequence[Node]] = {
             "--wrt": self.inputs.leaves,
             "--scratch": self._work,
             "--out": [leaf for leaf in self.outputs.leaves if leaf.is_floating],

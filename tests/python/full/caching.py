@@ -65,6 +65,25 @@ class Caching(LoadedTest):
             tools.must_run(tools.GCC, "-c", "-fPIC", "k.c", cwd=self.folder)
             self.assertEqual(adc.load(files, "f", flags=[self.folder / "k.o"])(5), 25 * k)
 
+    def test_a_shared_library_and_other_flags(self):
+        source = self.write("f.c", "int k(void); double f(double x) { return k() * x; }")
+        self.write("a, b/k.c", "int k(void) { return 3; }")
+        folder = os.path.relpath(self.folder / "a, b")
+        tools.must_run(tools.GCC, "-shared", "-fPIC", "k.c", "-o", "libk.so", cwd=folder)
+        strict = ["-Ofast", "-ffast-math", "-std=c99", "-pedantic", "-Werror"]
+        for flags in [f"-L{folder}", "-lk"], [f"{folder}/libk.so", *strict]:
+            self.assertEqual(adc.load(source, "f", flags=flags)(2), 6)
+        self.assertGreater(sys.float_info.min / 2 * 2**60, 1e-300)  # Subnormals are not flushed.
+
+    def test_a_damaged_cache(self):
+        script = "import adc, sys; assert adc.load(sys.argv[1], 'f')(4) == 8"
+        tools.must_run(sys.executable, "-c", script, self.source)
+        for library in self.folder.rglob("library.so"):
+            os.truncate(library, 5000)
+        for path in list(self.folder.rglob("object.o")):
+            path.unlink()
+        tools.must_run(sys.executable, "-c", script, self.source)
+
     def test_processes_at_once(self):
         script = (
             "import adc, pickle, sys\n"
@@ -80,9 +99,7 @@ class Caching(LoadedTest):
         source = """static double count;
             double noise(double x) { return 100 * x; }
             double f(double x) { return ++count * x + noise(x); }"""
-        self.raises(adc.Error, "--embed", self.load, source, "f")
-        self.assertEqual(
-            self.load(source, "f", embed=True, const=["noise"]).value_and_grad(2), (202, 1)
-        )
+        f = self.load(source, "f", const=["noise"])  # It has to be embedded.
+        self.assertEqual([f.value_and_grad(2), f.value_and_grad(2)], [(202, 1), (204, 2)])
         with self.assertWarnsRegex(adc.BuildWarning, "remark"):
             self.load("double f(double x) { return x * x; }", "f", explain=True).grad(1)

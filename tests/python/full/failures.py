@@ -75,7 +75,7 @@ class Failures(LoadedTest):
         before = bytes_in_use()
         for shift in range(1, 20):
             for _ in range(2):  # With a pattern, and then while one is being made.
-                self.raises(adc.Error, "at.i. >= 0", f.jacobian, x, table - 1, sparse=True)
+                self.raises(adc.Error, "model.c:3: ", f.jacobian, x, table - 1, sparse=True)
             for other in shift, shift + 100:
                 self.assertEqual(f.jacobian(x, numpy.roll(table, other), sparse=True)[other, 0], 1)
         self.assertLess(bytes_in_use() - before, 300_000)

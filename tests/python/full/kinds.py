@@ -111,6 +111,21 @@ class Arrays(LoadedTest):
         self.raises(ValueError, "'power' has the value", f.grad, 2, 3, a, 1, 2**15)
         self.raises(TypeError, "no argument 'powers'", f.grad, 2, 3, a, 1, powers=2)
 
+    def test_work_arrays_of_integers_and_structs(self):
+        source = """typedef struct { double a, b; } Pair;
+            double f(int n, const double *x, int *order, Pair *pair) {
+                for (int i = 0; i < n; i++) order[i] = n - 1 - i;
+                pair->a = x[order[0]], pair->b = x[0];
+                return pair->a * pair->b; }"""
+        sizes = {"x": "n", "order": "n", "pair": 1}
+        f = self.load(source, "f", sizes=sizes, scratch=["order", "pair"])
+        self.close(f.grad([2, 3, 4]), [4, 0, 2])
+        self.raises(ValueError, "'x' has masked", f, numpy.ma.masked_invalid([1, math.nan]))
+        for name in "xn":
+            self.raises(
+                adc.Error, f"scratch: '{name}'", self.load, source, "f", sizes=sizes, scratch=name
+            )
+
     def test_a_size_is_needed(self):
         source = """static int count(int n) { int k = 0; while (n > 1) n /= 3, k++; return k; }
             double f(int n, const double *x, const double *w) { return x[count(n)] * (w ? *w : 1); }"""

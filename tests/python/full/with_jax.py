@@ -24,6 +24,10 @@ class Jax(LoadedTest):
             Exception, "steep > 0", lambda: jax.jit(valley)(points[0], -1).block_until_ready()
         )
         self.raises(ValueError, "'x' takes an array with 1 axis", jax.jit(valley), points, 1)
+        eager = jax.vmap(jax.grad(valley), (1, 0))
+        self.close(eager(points.T, numpy.full(3, 100)), gradients)
+        self.raises(adc.Error, "steep > 0", eager, points.T, numpy.zeros(3))
+        self.close(valley(jax.numpy.zeros(3, jax.numpy.bfloat16), 1), 2)
         with jax.enable_x64(False):
             self.close(jax.jit(jax.grad(valley))(points[0], 100), gradients[0], 1e-4)
 

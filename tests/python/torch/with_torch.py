@@ -27,6 +27,19 @@ class Torch(LoadedTest):
         self.raises(adc.Error, "by 'steep'.*wrt", valley(single, variable(1)).backward)
         self.raises(adc.Error, "steep > 0", valley, single, -1)
 
+    def test_types_and_products(self):
+        valley = self.load_valley().torch()
+        for dtype in torch.float32, torch.bfloat16:
+            value = valley(torch.zeros(3, dtype=dtype), 100)
+            self.assertEqual((value.dtype, value.item()), (dtype, 2))
+        self.assertEqual(torch.vmap(valley, (0, None))(torch.ones(0, 3), 1).shape, (0,))
+        x, v = variable([0.1, 0.2, 0.3]), torch.tensor([1.0, -2, 3], dtype=torch.float64)
+        product = torch.autograd.functional.hvp(lambda x: valley(x, 100), x, v, True)[1]
+        self.close(product.detach().numpy(), scipy.optimize.rosen_hess_prod(x.tolist(), v.numpy()))
+        self.raises(NotImplementedError, "third", product.sum().backward)
+        for outer in torch.func.jacfwd, torch.func.jacrev:
+            self.raises(NotImplementedError, "adc gives", outer(torch.func.hessian(valley)), x, 100)
+
     def test_a_struct_and_an_output(self):
         heat = self.load(ROD, "heat", **ROD_OPTIONS).torch()
 
