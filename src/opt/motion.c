@@ -82,6 +82,19 @@ bool is_safe_on_integers(const Op *op) {
            is_integer(op_operand(op, 0)->type);
 }
 
+void replace_with_selects(Module *module, Op *branch) {
+    Builder b = builder_replacing(module, branch);
+    for (int arm = 0; arm < 2; arm++)
+        region_move_ops(branch->regions[arm], branch->parent, branch);
+    FOR_EACH (Value *const, result, branch->results) {
+        int position = (*result)->position;
+        ir_replace_uses(*result,
+                        ir_select(&b, op_operand(branch, 0), op_yielded(branch, 0, position),
+                                  op_yielded(branch, 1, position)));
+    }
+    op_erase(branch);
+}
+
 bool could_select_integers(const Op *branch, bool (*may_run_early)(const Op *op), int most_ops) {
     FOR_EACH (Value *const, result, branch->results)
         if (!is_integer((*result)->type))

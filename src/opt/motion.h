@@ -32,6 +32,8 @@ bool is_safe_on_integers(const Op *op);
 // Whether the IF gives only integers, and its arms hold at most so many ops, which may all run
 // early.
 bool could_select_integers(const Op *branch, bool (*may_run_early)(const Op *op), int most_ops);
+// Has both arms of the IF run, and selects each of its results.
+void replace_with_selects(Module *module, Op *branch);
 
 // What one loop does to memory, gathered when it is first asked for. Work on one loop at a time.
 typedef struct {

@@ -4,6 +4,8 @@
 // lanes compute their adjoints, and then those that were not used are dropped.
 #include "schedule/vectors/teams.h"
 
+#include "opt/motion.h"
+
 // The record is surely there if the code around the branch reads it too.
 static bool reads_present_record(const Op *load, const Op *branch) {
     const Op *field = ir_defined_by(op_operand(load, 0), OP_FIELD);
@@ -30,19 +32,6 @@ static bool can_flatten(const Op *branch) {
             if (!may_run_anyway(op, branch))
                 return false;
     return true;
-}
-
-static void flatten(Module *module, Op *branch) {
-    Builder b = builder_replacing(module, branch);
-    for (int arm = 0; arm < 2; arm++)
-        region_move_ops(branch->regions[arm], branch->parent, branch);
-    FOR_EACH (Value *const, result, branch->results) {
-        int position = (*result)->position;
-        ir_replace_uses(*result,
-                        ir_select(&b, op_operand(branch, 0), op_yielded(branch, 0, position),
-                                  op_yielded(branch, 1, position)));
-    }
-    op_erase(branch);
 }
 
 // ---- Tests that fail. One for all lanes leaves the work around it in one piece. ----
@@ -89,7 +78,7 @@ bool flatten_lane_branches(Module *module, Region *region) {
         for (int i = 0; i < op->region_count; i++)
             changed |= flatten_lane_branches(module, op->regions[i]);
         if (op->code == OP_IF && op->location.lane && can_flatten(op)) {
-            flatten(module, op);
+            replace_with_selects(module, op);
             changed = true;
         }
     }
