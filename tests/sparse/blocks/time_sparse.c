@@ -2,6 +2,7 @@
    For each matrix it prints adc's time, CasADi's for the whole problem and for its stages, each
    one's count of entries, and how much longer the values and the pattern take at ten times the
    stages. */
+#include "../../kernels/timing.h"
 #include "hessian.h"
 #include "jacobian.h"
 #include "rival.h"
@@ -9,7 +10,6 @@
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <time.h>
 
 enum { STATES = 12, WIDTH = 16, LONG = 10 * STAGES, MOST_ENTRIES = 300 * LONG, ROUNDS = 60 };
 
@@ -56,19 +56,13 @@ static void call_rival(RivalFunction *function, int stage, int entries_each) {
     function(arguments, results, integers, work, 0);
 }
 
-static double now(void) {
-    struct timespec time;
-    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
-    return (double)time.tv_sec + 1e-9 * (double)time.tv_nsec;
-}
-
 /* The statement runs once beforehand, so that each is timed with its own data in the cache. */
 #define KEEP_LEAST(least, statement)                                                               \
     do {                                                                                           \
         statement;                                                                                 \
-        double start = now();                                                                      \
+        double start = cpu_seconds();                                                              \
         statement;                                                                                 \
-        (least) = fmin(least, now() - start);                                                      \
+        (least) = fmin(least, cpu_seconds() - start);                                              \
     } while (0)
 
 /* Both have their entries by columns. Where only CasADi has one, it must be zero. */
