@@ -24,6 +24,15 @@ static const char *parameter_name(Context *context, const Function *function,
     return parameter->kind == PARAMETER_SHADOW ? format(context, "d_%s", name) : name;
 }
 
+_Noreturn void fail_for_prototype(Module *module, const Function *function, const Type *expected,
+                                  StringList names, const char *giver) {
+    report(module->context, SEVERITY_ERROR, function->location,
+           "'%s' does not have the signature that %s", function->name, giver);
+    report(module->context, SEVERITY_NOTE, (Location){0}, "declare it as: %s",
+           describe_function(module, function->name, expected, &names));
+    context_unwind(module->context);
+}
+
 static void check_prototype(Module *module, const Function *function, const Function *rule,
                             Signature expected, const char *command) {
     Context *context = module->context;
@@ -33,12 +42,8 @@ static void check_prototype(Module *module, const Function *function, const Func
     StringList names = {0};
     FOR_EACH (const Parameter, parameter, expected.parameters)
         PUSH(context, names, parameter_name(context, function, parameter));
-    report(context, SEVERITY_ERROR, rule->location,
-           "'%s' does not have the signature that 'adc %s' gives '%s'", rule->name, command,
-           function->name);
-    report(context, SEVERITY_NOTE, (Location){0}, "declare it as: %s",
-           describe_function(module, rule->name, type, &names));
-    context_unwind(context);
+    fail_for_prototype(module, rule, type, names,
+                       format(context, "'adc %s' gives '%s'", command, function->name));
 }
 
 static void check_split_rule(Module *module, Function *function, const SplitRule *rule) {

@@ -6,6 +6,9 @@
 #include "transform/derive/user_rules.h"
 #include "transform/logic.h"
 
+// `giver` ends the sentence "it does not have the signature that ...". `names` are the parameters'.
+_Noreturn void fail_for_prototype(Module *module, const Function *function, const Type *expected,
+                                  StringList names, const char *giver);
 // Fails, showing the prototype that it expects, unless the rule has that.
 void set_users_rule(Module *module, const BoundDirective *binding);
 void study_users_rules(Logic *logic, BoundDirectiveList bindings);

@@ -469,6 +469,14 @@ MemberList resolved_members(const Question *question) {
     return question->resolved ? question->resolved->members : (MemberList){0};
 }
 
+const Member *resolved_member(const Question *question, const Member *original) {
+    MemberList members = resolved_members(question);
+    FOR_EACH (Member *const, member, members)
+        if ((*member)->original == original)
+            return *member;
+    return NULL;
+}
+
 const MemberRole *member_role(const Question *question, const Object *object) {
     return question->resolved ? pointer_map_find(question->resolved->roles, object) : NULL;
 }

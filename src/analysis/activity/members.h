@@ -77,6 +77,7 @@ bool is_subscripted(Subscripts subscripts, const BitSet *objects, const Type *el
 const Question *resolve_members(const Program *program, const Views *views,
                                 const EffectTable *effects, const Question *question);
 MemberList resolved_members(const Question *question); // Each comes after its parent.
+const Member *resolved_member(const Question *question, const Member *original); // Or null.
 // Null if the object has the role of its argument or global.
 const MemberRole *member_role(const Question *question, const Object *object);
 // Whether the address is that of a field which no path names and no store changes.

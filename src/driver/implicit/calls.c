@@ -1,6 +1,7 @@
 // calls.c: drafts the functions that take a solver's parameters, and passes those on.
 #include "driver/implicit/rule.h"
 
+#include "driver/members/members.h"
 #include "transform/derive/overrides.h"
 
 // Messages and the options for an entry go by the solver's own names, if it has any.
@@ -36,18 +37,8 @@ Op *call_converted(Builder *b, Function *callee, ValueList arguments) {
     return ir_call(b, callee, arguments);
 }
 
-// The first element of what the member points to or is.
-static Value *start_of(Builder *b, const Member *member, Value *parameter) {
-    Value *start = parameter;
-    if (member->parent) {
-        start = ir_field(b, start_of(b, member->parent, parameter), member->field);
-        start = is_pointer(member->type) ? ir_load(b, start) : start;
-    }
-    return ir_cast_pointer(b, start, member->element->plain);
-}
-
 Value *root_pointer(Draft *draft, const ImplicitRule *rule) {
-    return start_of(&draft->b, rule->root, draft->primals.items[rule->root_position]);
+    return start_of_member(&draft->b, rule->root, draft->primals.items[rule->root_position]);
 }
 
 Value *root_length(Draft *draft, const ImplicitRule *rule) {

@@ -4,7 +4,7 @@
 #include "analysis/calls/model.h"
 #include "analysis/calls/solvers.h"
 #include "driver/members/paths.h"
-#include "emit/emit.h"
+#include "driver/rules.h"
 #include "transform/derive/overrides.h"
 
 #include <string.h>
@@ -72,12 +72,8 @@ static void require_prototype(Module *module, const ImplicitRule *rule, const Fu
     if (type->plain == function->signature->plain)
         return;
     StringList names = parameter_names(context, rule, parameters.count, last_names);
-    report(context, SEVERITY_ERROR, function->location,
-           "'%s' does not have the signature that the implicit rule of '%s' needs", function->name,
-           rule->solver->name);
-    report(context, SEVERITY_NOTE, (Location){0}, "declare it as: %s",
-           describe_function(module, function->name, type, &names));
-    context_unwind(context);
+    fail_for_prototype(module, function, type, names,
+                       format(context, "the implicit rule of '%s' needs", rule->solver->name));
 }
 
 static void check_scalar_rule(Module *module, ImplicitRule *rule) {

@@ -4,6 +4,14 @@
 #include "opt/fold.h"
 #include "transform/derive/shadow.h"
 
+Value *start_of_member(Builder *b, const Member *member, Value *argument) {
+    if (member->parent) {
+        argument = ir_field(b, start_of_member(b, member->parent, argument), member->field);
+        argument = is_pointer(member->type) ? ir_load(b, argument) : argument;
+    }
+    return ir_cast_pointer(b, argument, member->element->plain);
+}
+
 static int width_of(const MemberShadows *shadows) { return shadows->wrapper->key.width; }
 
 static Instance elements_of(const MemberShadows *shadows, Instance start, Value *count) {

@@ -65,6 +65,10 @@ _Noreturn void fail_for_list(const Forecast *forecast, const char *why, const Me
 
 // ---- instances.c: code that visits a member, in each element that has one ----
 
+// The first element of a member that lies in no array, or of the parameter that leads to it. It
+// tests no pointer for null.
+Value *start_of_member(Builder *b, const Member *member, Value *argument);
+
 // What the wrapper has for one member. The sizes are in elements.
 typedef struct {
     const Primal *primal; // Null unless the caller gives its shadow.

@@ -146,10 +146,9 @@ static bool is_used_as_input(const Activity *activity, const Primal *parameter) 
 }
 
 static bool is_more_than_one(const Activity *activity, const Primal *side) {
-    MemberList members = resolved_members(activity->question);
-    FOR_EACH (Member *const, member, members)
-        if (side->owner && (*member)->original == side->member)
-            return (*member)->is_subscripted;
+    const Member *member = side->owner ? resolved_member(activity->question, side->member) : NULL;
+    if (member)
+        return member->is_subscripted;
     const Value *pointer = parameter_argument(activity->program->entry, side->number - 1);
     return is_subscripted(find_subscripts(activity->program, activity->points_to),
                           pointees(activity->points_to, pointer), pointer->type->element);

@@ -27,14 +27,6 @@ static bool is_hessian(const BlockMethod *method) { return method->asked->form =
 
 // ---- Sides ----
 
-static const Member *resolved_member(const Activity *activity, const Member *member) {
-    MemberList members = resolved_members(activity->question);
-    FOR_EACH (Member *const, each, members)
-        if ((*each)->original == member)
-            return *each;
-    return NULL;
-}
-
 // Whether the path leads to one run of floats.
 static bool is_simple_path(const Member *member) {
     for (const Member *each = member; each->parent; each = each->parent)
@@ -44,7 +36,7 @@ static bool is_simple_path(const Member *member) {
 }
 
 static bool place_member(const Activity *activity, const Member *named, BlockSide *side) {
-    const Member *member = resolved_member(activity, named);
+    const Member *member = resolved_member(activity->question, named);
     if (!member || !is_simple_path(member))
         return false;
     side->object = bitset_next(&member->objects, 0);

@@ -94,12 +94,7 @@ static void note_output(const FloatVisitor *visitor, Builder *b, Value *shadow, 
 
 static void call_for_sets(Builder *b, Function *sets, const WideSweeps *sweeps, PatternRun run) {
     Signature signature = signature_of(b->module, &sweeps->derivative, PASS_WHOLE);
-    const Passed *passed = sweeps->sides->passed;
-    ValueList arguments = {0};
-    if (is_aggregate(signature.result))
-        PUSH(b->module->context, arguments, passed[RESULT_NUMBER].as[PARAMETER_PRIMAL]);
-    FOR_EACH (const Parameter, parameter, signature.parameters)
-        PUSH(b->module->context, arguments, passed[parameter->primal->number].as[parameter->kind]);
+    ValueList arguments = passed_arguments(b->module->context, &signature, sweeps->sides->passed);
     pass_pattern_run(b->module->context, run, &arguments);
     ir_call(b, sets, arguments);
 }

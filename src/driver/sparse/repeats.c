@@ -4,6 +4,7 @@
 // or a work array, whose sizes are known.
 #include "driver/sparse/sparse.h"
 
+#include "driver/members/members.h"
 #include "driver/modes/wrapper.h"
 
 // ---- Effects ----
@@ -12,10 +13,9 @@
 static BitSet objects_of(const Activity *activity, const Primal *side) {
     Context *context = activity->program->module->context;
     BitSet objects = {0};
-    MemberList members = resolved_members(activity->question);
-    FOR_EACH (Member *const, member, members)
-        if (side->owner && (*member)->original == side->member)
-            return (*member)->objects;
+    const Member *member = side->owner ? resolved_member(activity->question, side->member) : NULL;
+    if (member)
+        return member->objects;
     for (int i = 0; side->global && i < object_count(activity->points_to); i++)
         if (object_at(activity->points_to, i)->global == side->global)
             bitset_add(context, &objects, i);
@@ -64,15 +64,6 @@ void study_effects(Logic *logic, const Derivative *wide, Colouring *colouring) {
 }
 
 // ---- Copies ----
-
-// The first element of a member that lies in no array, or of the parameter that leads to it.
-static Value *start_of_member(Builder *b, const Member *member, Value *argument) {
-    if (member->parent) {
-        argument = ir_field(b, start_of_member(b, member->parent, argument), member->field);
-        argument = is_pointer(member->type) ? ir_load(b, argument) : argument;
-    }
-    return ir_cast_pointer(b, argument, member->element->plain);
-}
 
 static void copy_sides(Builder *b, const SavedSides *saved, bool is_restoring) {
     Builder then = builder_if(b, saved->is_wanted);

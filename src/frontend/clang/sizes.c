@@ -109,11 +109,16 @@ static void add_notes(Context *context, ParameterNoteList *notes, CXCursor funct
     }
 }
 
+static bool is_implicit_rule(const Directive *directive) {
+    return directive->kind == DIRECTIVE_IMPLICIT;
+}
+
 // Those of the options, and those of the unit's annotations.
-static DirectiveList implicit_rules(FileTable *files, const Unit *unit, DirectiveList options) {
+static DirectiveList find_rules(FileTable *files, const Unit *unit, DirectiveList options,
+                                bool (*is_wanted)(const Directive *)) {
     DirectiveList rules = {0};
     FOR_EACH (const Directive, option, options)
-        if (option->kind == DIRECTIVE_IMPLICIT)
+        if (is_wanted(option))
             PUSH(files->context, rules, *option);
     if (!unit_has_annotations(unit))
         return rules;
@@ -122,7 +127,7 @@ static DirectiveList implicit_rules(FileTable *files, const Unit *unit, Directiv
                                          ? read_annotations(files, *function)
                                          : (AnnotationList){0};
         FOR_EACH (const Annotation, annotation, annotations)
-            if (annotation->directive.kind == DIRECTIVE_IMPLICIT)
+            if (is_wanted(&annotation->directive))
                 PUSH(files->context, rules, annotation->directive);
     }
     return rules;
@@ -153,7 +158,7 @@ static ParameterNoteList find_notes(FileTable *files, const Unit *unit,
                                     const Directives *directives) {
     Context *context = files->context;
     ParameterNoteList notes = {0};
-    DirectiveList rules = implicit_rules(files, unit, directives->options);
+    DirectiveList rules = find_rules(files, unit, directives->options, is_implicit_rule);
     FOR_EACH (const CXCursor, function, unit->declarations) {
         if (function->kind != CXCursor_FunctionDecl)
             continue;
@@ -171,31 +176,15 @@ static bool is_about_whole_parameter(const ParameterNote *note) {
     return strcmp(note->directive.route, note->directive.subject) == 0;
 }
 
-// The names of the functions that an option, or an annotation in the unit, gives a rule.
-static StringList ruled_functions(FileTable *files, const Unit *unit, DirectiveList options) {
-    StringList names = {0};
-    FOR_EACH (const Directive, option, options)
-        if (is_rule(option))
-            PUSH(files->context, names, option->subject);
-    if (!unit_has_annotations(unit))
-        return names;
-    FOR_EACH (const CXCursor, function, unit->declarations) {
-        AnnotationList annotations = function->kind == CXCursor_FunctionDecl
-                                         ? read_annotations(files, *function)
-                                         : (AnnotationList){0};
-        FOR_EACH (const Annotation, annotation, annotations)
-            if (is_rule(&annotation->directive))
-                PUSH(files->context, names, annotation->directive.subject);
-    }
-    return names;
-}
-
 // Sizes let adc copy the arrays of a function with a rule. That need not have a definition. One
 // that may be an entry has its notes already, except for the sizes that an option overrides there.
 static void add_notes_for_rules(FileTable *files, const Unit *unit, const Directives *directives,
                                 ParameterNoteList *notes) {
     Context *context = files->context;
-    StringList names = ruled_functions(files, unit, directives->options);
+    DirectiveList rules = find_rules(files, unit, directives->options, is_rule);
+    StringList names = {0};
+    FOR_EACH (const Directive, rule, rules)
+        PUSH(context, names, rule->subject);
     FOR_EACH (const CXCursor, function, unit->declarations) {
         if (!names.count || function->kind != CXCursor_FunctionDecl ||
             !string_list_contains(&names, cursor_name(context, *function)))

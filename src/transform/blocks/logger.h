@@ -73,7 +73,6 @@ bool is_above_diagonal(BlockLine row, BlockLine column); // False if that is not
 
 // ---- slopes.c ----
 
-SlopeList slopes_of(const Logger *logger, const Value *value);
 void seed_value(Logger *logger, const Value *value, BlockColumn column);
 void propagate_slopes(Logger *logger, Op *op); // Through arithmetic or a branch.
 // The contribution's slopes as its write gets them, in the type of the log's terms.

@@ -6,7 +6,7 @@
 
 #include <limits.h>
 
-SlopeList slopes_of(const Logger *logger, const Value *value) {
+static SlopeList slopes_of(const Logger *logger, const Value *value) {
     return ir_is_constant(value) ? (SlopeList){0} : logger->slopes[value->index];
 }
 

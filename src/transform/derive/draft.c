@@ -53,14 +53,18 @@ Draft draft_from(Module *module, const Signature *signature, Location location) 
     return draft;
 }
 
-Op *call_with_passed(Builder *b, Function *callee, const Signature *signature,
-                     const Passed *passed) {
+ValueList passed_arguments(Context *context, const Signature *signature, const Passed *passed) {
     ValueList arguments = {0};
     if (is_aggregate(signature->result))
-        PUSH(b->module->context, arguments, passed[RESULT_NUMBER].as[PARAMETER_PRIMAL]);
+        PUSH(context, arguments, passed[RESULT_NUMBER].as[PARAMETER_PRIMAL]);
     FOR_EACH (const Parameter, parameter, signature->parameters)
-        PUSH(b->module->context, arguments, passed[parameter->primal->number].as[parameter->kind]);
-    return ir_call(b, callee, arguments);
+        PUSH(context, arguments, passed[parameter->primal->number].as[parameter->kind]);
+    return arguments;
+}
+
+Op *call_with_passed(Builder *b, Function *callee, const Signature *signature,
+                     const Passed *passed) {
+    return ir_call(b, callee, passed_arguments(b->module->context, signature, passed));
 }
 
 Value *call_result(const Op *call) { return call->results.count ? op_result(call) : NULL; }

@@ -192,6 +192,7 @@ Function *draft_finish(Draft *draft, const char *name, Linkage linkage, Value *r
 // Ends an internal function that only passes its arguments on to the user's code.
 Function *finish_glue(Draft *draft, const char *name, Value *result);
 
+ValueList passed_arguments(Context *context, const Signature *signature, const Passed *passed);
 Op *call_with_passed(Builder *b, Function *callee, const Signature *signature,
                      const Passed *passed);
 Value *call_result(const Op *call); // Null if it has none.

@@ -5,14 +5,6 @@
 #include "transform/derive/overrides.h"
 #include "transform/derive/sweeps/rule_calls.h"
 
-static const Function *length_at(const Module *module, const Op *call, int position) {
-    const Function *callee = op_callee(call);
-    FOR_EACH (const ParameterSize, size, *sizes_of(module, callee))
-        if (size->length->body && position_of_parameter(size->length, size->parameter) == position)
-            return size->length;
-    return NULL;
-}
-
 static bool uses_argument(const Function *function, int position) {
     const ValueList *arguments = &function->body->arguments;
     return position <= arguments->count && arguments->items[position - 1]->uses;
@@ -26,7 +18,7 @@ bool locates_rule_arrays(const Structure *structure, const Op *call, int positio
     if (library)
         return is_integer(operand->type) && uses_argument(library->arrays, position);
     for (int i = 1; i < call->operands.count; i++) {
-        const Function *length = length_at(structure->module, call, i);
+        const Function *length = length_at_position(structure->module, op_callee(call), i - 1);
         if (length && uses_argument(length, position))
             return true;
     }
@@ -37,7 +29,8 @@ bool has_unsized_arrays(const Structure *structure, const Op *call) {
     if (library_rules_of(structure->module, op_callee(call)))
         return false;
     for (int i = 1; i < call->operands.count; i++)
-        if (holds_sets(structure, op_operand(call, i)) && !length_at(structure->module, call, i))
+        if (holds_sets(structure, op_operand(call, i)) &&
+            !length_at_position(structure->module, op_callee(call), i - 1))
             return true;
     return false;
 }
@@ -47,7 +40,7 @@ ArrayRuns *rule_arrays(Logic *logic, Builder *b, const Op *call, ValueList argum
         return describe_arrays(logic, b, op_callee(call), arguments);
     ArrayRuns *runs = NEW_ARRAY(logic->module->context, ArrayRuns, call->operands.count);
     for (int i = 1; i < call->operands.count; i++) {
-        const Function *length = length_at(logic->module, call, i);
+        const Function *length = length_at_position(logic->module, op_callee(call), i - 1);
         if (length)
             runs[i] = single_run(b, arguments.items[i - 1], compute_length(b, length, arguments));
     }

@@ -31,7 +31,7 @@ Value *join_sets(const PatternWalk *walk, Builder *b, Value *first, Value *secon
     return joined ? ir_convert(b, joined, (first ? first : second)->type) : NULL;
 }
 
-Value *set_where(Builder *b, Value *condition, Value *set) {
+static Value *set_where(Builder *b, Value *condition, Value *set) {
     return is_empty(set) ? set : ir_select(b, condition, set, ir_zero(b->module, set->type));
 }
 

@@ -72,7 +72,7 @@ Value *outlook_allows(Builder *b, Value *outlook, int bit) {
     return ir_compare_with_zero(b, OP_NE, ir_binary(b, OP_AND, outlook, ir_int(b, bit)));
 }
 
-Value *outlook_where(Builder *b, Value *condition, Value *outlook) {
+static Value *outlook_where(Builder *b, Value *condition, Value *outlook) {
     return ir_select(b, condition, outlook, ir_int(b, 0));
 }
 

@@ -63,7 +63,6 @@ Value *shadow_or_zero(const PatternWalk *walk, Value *source);
 void add_to_hash(const PatternWalk *walk, Builder *b, Value *value);
 Value *outlook_of(const PatternWalk *walk, Builder *b, Value *source);
 Value *outlook_allows(Builder *b, Value *outlook, int bit);
-Value *outlook_where(Builder *b, Value *condition, Value *outlook); // Otherwise no bits.
 void run_op(const PatternWalk *walk, Builder *b, const Op *op);
 void walk_simple(const PatternWalk *walk, Builder *b, const Op *op);
 
@@ -75,7 +74,6 @@ void walk_allocation(const PatternWalk *walk, Builder *b, const Op *op);
 
 Value *join_sets(const PatternWalk *walk, Builder *b, Value *first,
                  Value *second); // Null is empty.
-Value *set_where(Builder *b, Value *condition, Value *set);
 // Has the graph log the cells that the op is about to change, where that may have to be undone.
 void save_sets(const PatternWalk *walk, Builder *b, const Op *op);
 void move_sets(const PatternWalk *walk, Builder *b, const Op *op);
