@@ -9,11 +9,12 @@ from typing import Any
 import numpy
 
 from .conversion import converter, flatten
+from .errors import Error
 from .layout import Handle, Leaf, Node, Struct
 from .library import Values, memory_at
 from .roles import Roles
 from .sizes import Sizes, size_variables
-from .structs import pack
+from .structs import has_moved, pack, pointers_in
 
 NULL = memory_at(0)
 
@@ -52,6 +53,13 @@ class Arguments:
                 and (first in roles.inputs.leaves or second in roles.inputs.leaves)
                 for leaf in (first, second)
             )
+        ]
+        self.movable = [  # The pointers on the way to outputs that C may overwrite.
+            (pointer, holder)
+            for holder in nodes
+            if isinstance(holder, Struct) and holder.is_pointer and holder.is_written
+            for pointer in pointers_in(holder)
+            if any(leaf in self.outputs for leaf in pointer.leaves())
         ]
         self._is_simple = not (self.outputs or self.copied or self.rivals)
 
@@ -155,6 +163,12 @@ class Arguments:
 
     def write_back(self, given: Values, values: Values) -> None:
         """Updates the outputs that C had to be given a copy of."""
+        for pointer, holder in self.movable:
+            if has_moved(pointer, holder, values):
+                raise Error(
+                    f"{self._name} has made '{pointer.path}' point to other memory, which Python "
+                    "cannot follow; load a function that copies the output into its array"
+                )
         for leaf in self.outputs:
             array = given.get(leaf.route)
             if isinstance(array, numpy.ndarray) and array is not values[leaf.route]:

@@ -126,6 +126,18 @@ class Program:
         except (OSError, ValueError) as error:
             raise Error(f"cannot load what was built in {entry.folder}: {error}") from None
 
+    def signature(self, options: Sequence[str]) -> thunks.Json:
+        """That of the plain function with these options too. Nothing is compiled."""
+        words = ["lower", *self._files, *self._options, *options]
+
+        def describe(draft: Path) -> list[str]:
+            self._generate(words, draft)
+            return [self._adc, *self._outside(_prerequisites(draft / "output.d"), draft)]
+
+        recipe = self._recipe([self._adc, *words, "--signature", "--", *self._flags])
+        folder = cache.find_or_build(recipe, describe).folder
+        return json.loads((folder / "signature.json").read_bytes())
+
     def _recipe(self, words: Sequence[str]) -> str:
         flags = [*self._compiler[1:], *words]
         searched = [self._environment.get(name) for name in SEARCH_VARIABLES]
@@ -159,30 +171,22 @@ class Program:
             raise Error(messages or f"{words[0]} has ended with status {result.returncode}")
         return result
 
-    def _generate(self, words: Sequence[str], draft: Path) -> bytes:
-        """Gives adc's messages."""
-        return self._run(
-            self._adc,
-            *words,
-            "-o",
-            draft / "output.c",
-            "--signature",
-            draft / "signature.json",
-            "--depfile",
-            draft / "output.d",
-            "--",
-            *self._flags,
-        ).stderr
-
-    def _build(self, words: Sequence[str], draft: Path) -> list[str]:
-        """Gives the paths of the files that it has read."""
+    def _generate(self, words: Sequence[str], draft: Path) -> bool:
+        """Runs adc, and tells whether the source has been embedded."""
+        files = {"-o": "output.c", "--signature": "signature.json", "--depfile": "output.d"}
+        outputs = [word for option, name in files.items() for word in (option, str(draft / name))]
         try:
-            messages = self._generate(words, draft)
+            messages = self._run(self._adc, *words, *outputs, "--", *self._flags).stderr
         except Error as error:
             if "--embed" in words or "use --embed" not in str(error):
                 raise
-            return self._build([*words, "--embed"], draft)
+            return self._generate([*words, "--embed"], draft)
         (draft / "messages.txt").write_text(messages.decode(errors="replace"), "utf-8")
+        return "--embed" in words
+
+    def _build(self, words: Sequence[str], draft: Path) -> list[str]:
+        """Gives the paths of the files that it has read."""
+        is_embedded = self._generate(words, draft)
         signature = json.loads((draft / "signature.json").read_bytes())
         if signature["version"] != SIGNATURE_VERSION:
             raise Error(f"{self._adc} is of another version than this package")
@@ -194,7 +198,7 @@ class Program:
         parts = [
             self._object([str(PACKAGE / "guard.c"), f"-DKEEPS_MEMORY={keeps_memory:d}", *threads])
         ]
-        if "--embed" not in words:
+        if not is_embedded:
             parts += [self._object([file, *self._flags]) for file in self._files]
         objects = [folder / "object.o" for folder in (draft, *(part.folder for part in parts))]
         others = [*self._link(draft, objects), *_prerequisites(draft / "output.d")]

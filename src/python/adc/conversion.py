@@ -61,7 +61,7 @@ def _to_handle(value: Any, handle: Handle) -> Any:
         raise TypeError(f"'{handle.path}' is a pointer within an array, which can only be None")
     if isinstance(value, ffi.CData) and ffi.typeof(value).kind in ("pointer", "array", "function"):
         return memory_at(value)
-    if handle.type["element"]["c"] != "const char":
+    if handle.type["element"]["c"] not in ("char", "const char"):
         is_void = handle.type["element"]["kind"] == "void"
         hint = f"; or give its type, as in types={{'{handle.path}': 'Model'}}" * is_void
         raise TypeError(
@@ -70,7 +70,7 @@ def _to_handle(value: Any, handle: Handle) -> Any:
         )
     if not isinstance(value, (str, bytes)):
         raise TypeError(f"'{handle.path}' takes a string, not {type(value).__name__}")
-    return (value.encode() if isinstance(value, str) else value) + b"\0"
+    return bytearray(value.encode() if isinstance(value, str) else value) + b"\0"
 
 
 def converter(node: Leaf | Handle) -> Callable[[Any], Any]:

@@ -82,6 +82,21 @@ def evaluate(formula: Json, values: Values) -> Any:
     return array.item(index)
 
 
+def unclamped(formula: Json) -> Json:
+    """Without the test that makes a negative size zero."""
+    is_select = isinstance(formula, list) and formula[0] == "select"
+    return formula[2] if is_select and formula[1::2] == [["gt", formula[2], 0], 0] else formula
+
+
+def row_count(formula: Json) -> Json:
+    """Of a size that is a clamped count of rows, times their length. None for any other form."""
+    if isinstance(formula, list) and formula[0] == "select" and isinstance(formula[2], list):
+        for factor in formula[2][1:] if formula[2][0] == "mul" else ():
+            if formula[1] == ["gt", factor, 0]:
+                return factor
+    return None
+
+
 def as_line(formula: Json) -> tuple[str, int, int] | None:
     """Gives (n, a, b) if the formula is `a * n + b` wherever that is positive."""
     if isinstance(formula, list) and formula[0] == "select" and formula[3] == 0:

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import math
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -90,13 +90,19 @@ def _unfold(type_: Json) -> tuple[tuple[Json, ...], Json]:
 
 
 class LayoutReader:
-    """`shapes` has the sizes that adc was not told in full: a tuple, or None for no test."""
+    """`shapes` has the sizes that adc was not told in full: a tuple, or None for no test.
+    `formula_of` asks adc for the formula that a path would have with another length."""
 
-    def __init__(self, signature: Json, shapes: Mapping[str, tuple[str | int, ...] | None]) -> None:
+    def __init__(
+        self,
+        signature: Json,
+        shapes: Mapping[str, tuple[str | int, ...] | None],
+        formula_of: Callable[[str, str], Json],
+    ) -> None:
         self._records = signature["structs"]
         (self._function,) = signature["functions"]
         self._source = signature["sources"][self._function["source"]]
-        self._shapes = shapes
+        self._shapes, self._formula_of = shapes, formula_of
 
     def parameters(self) -> list[Node]:
         parameters = self._function["parameters"]
@@ -156,7 +162,14 @@ class LayoutReader:
         )
 
     def _is_string(self, place: Node, element: Json) -> bool:
-        return element["c"] == "const char" and place.route not in self._source["sizes"]
+        if element["c"] not in ("char", "const char") or place.route in self._source["sizes"]:
+            return False
+        return element["const"] or not any(
+            one["writes"]
+            and one["parameter"] == place.route.partition(".")[0]
+            and one["path"] in (place.route, None)
+            for one in self._source["accesses"]
+        )
 
     def _is_product(self, leaf: Leaf) -> bool:
         (axis,) = leaf.axes
@@ -176,28 +189,29 @@ class LayoutReader:
             return
         formula = size["formula"]
         lengths = (*(self._shapes.get(place.route) or [size["c"]]), *rows)
-        place.axes = tuple(self._axis(length, formula) for length in lengths)
-        if len(lengths) == len(rows) + 1 and all(isinstance(n, int) for n in rows):
-            place.axes = (formula if place.axes[0] is None else place.axes[0], *rows)
-        elif None in place.axes:
+        is_fixed = all(isinstance(n, int) for n in rows)
+        if len(lengths) == len(rows) + 1 and is_fixed:
+            place.axes = (formulas.unclamped(formula), *rows)
+        else:
+            place.axes = tuple(self._axis(place, length, formula, is_fixed) for length in lengths)
+        if None in place.axes:
             # adc counts in the largest part of a row whose length is constant.
             varying = [i for i, length in enumerate(rows) if not isinstance(length, int)]
             place.count = ["mul", formula, math.prod(rows[max(varying, default=-1) + 1 :])]
         if place.axes == (1,) and place.type["kind"] == "struct":
             place.axes = ()
 
-    def _axis(self, length: str | int | None, formula: Json) -> Json:
-        """Of a length as C spells it, a number or a plain variable is all that Python can read."""
+    def _axis(self, place: Node, length: str | int | None, whole: Json, is_fixed: bool) -> Json:
+        """The formula of one axis. `is_fixed` says that no row has a variable length."""
         if not isinstance(length, str):
             return length
-        if re.fullmatch(r"\s*[1-9]\d*\s*", length):
+        if re.fullmatch(r"[1-9]\d*", length):
             return int(length)
-        is_path = re.fullmatch(r"\s*\w+((->|\.)\w+)*\s*", length)
-        return (
-            route_of(length)
-            if is_path and route_of(length) in formulas.variables(formula)
-            else None
-        )
+        if length in formulas.variables(whole):
+            return length
+        formula = self._formula_of(place.path, length)
+        axis = formulas.unclamped(formula) if is_fixed else formulas.row_count(formula)
+        return axis if formulas.is_known(axis) else None
 
     def _read_members(self, struct: Struct, around: tuple[int, ...]) -> Struct:
         offset, strides = struct.offset, struct.strides

@@ -13,6 +13,7 @@ from .errors import Error
 from .function import Function
 from .layout import LayoutReader, route_of
 from .roles import Roles
+from .thunks import Json
 
 Path = Union[str, "os.PathLike[str]"]
 Size = Union[str, int, Sequence[Union[str, int]], None]
@@ -129,11 +130,16 @@ def _load(
         "-f",
         function,
         *_spell("as", [f"{path}={type_}" for path, type_ in types.items()]),
-        *(word for path, size in sizes.items() for word in _size_option(path, size)),
         *(word for name in SHARED_OPTIONS for word in _spell(name, options.get(name))),
     ]
-    program = Program(files, ["-fopenmp"] * bool(options.get("parallel")) + flags, shared)
+    sized = [word for path, size in sizes.items() for word in _size_option(path, size)]
+    all_flags = ["-fopenmp"] * bool(options.get("parallel")) + flags
+    program = Program(files, all_flags, shared + sized)
     plain = program.library("lower")
+
+    def formula_of(path: str, length: str) -> Json:
+        signature = Program(files, all_flags, shared).signature(_size_option(path, length))
+        return signature["sources"][function]["sizes"][route_of(path)]["formula"]
 
     reader = LayoutReader(
         plain.signature,
@@ -142,6 +148,7 @@ def _load(
             for path, size in sizes.items()
             if size is None or isinstance(size, (tuple, list))
         },
+        formula_of,
     )
     parameters, result = reader.parameters(), reader.result()
     annotated = plain.signature["sources"][function]["scratch"]

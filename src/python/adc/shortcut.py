@@ -55,7 +55,7 @@ def can_repeat(arguments: Arguments, given: Values) -> bool:
             and node.route not in arguments.copied
         )
 
-    return all(map(is_plain, arguments.nodes))
+    return not arguments.movable and all(map(is_plain, arguments.nodes))
 
 
 def _fields(struct: Struct) -> Iterator[Node]:

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Iterator
 
 import numpy
 
 from .conversion import Array
-from .layout import Leaf, Struct
+from .layout import Leaf, Node, Struct
 from .library import Values, address_of
 
 
@@ -48,3 +49,18 @@ def pack(struct: Struct, values: Values, prefix: str = "") -> None:
     start = -address_of(memory) % alignment
     values[prefix + struct.route] = block = memory[start : start + size]
     _fill(block, struct, values, prefix, outer)
+
+
+def pointers_in(struct: Struct) -> Iterator[Node]:
+    """The members that are pointers, with those of the structs that it holds."""
+    for member in struct.members.values():
+        if member.is_pointer and not member.strides:
+            yield member
+        elif isinstance(member, Struct) and not member.is_pointer:
+            yield from pointers_in(member)
+
+
+def has_moved(pointer: Node, holder: Struct, values: Values) -> bool:
+    """Whether C has stored another address in that member."""
+    stored = numpy.ndarray((), numpy.uintp, values[holder.route], pointer.offset)
+    return int(stored) != address_of(values[pointer.route])

@@ -99,6 +99,16 @@ class Arrays(LoadedTest):
         self.raises(ValueError, r"'values'.* needs \(3,\)", f, a, b, points, [0, 1, 3], [5, 6])
         self.raises(ValueError, r"'start'.* needs \(3,\)", f, a, b, points, [0, 1], [5, 6])
 
+    def test_axes_that_are_expressions(self):
+        source = """#define DIM 2
+            void f(int nx, int ny, const double u[nx + 2][ny + 1], const double *v, double *y) {
+                for (int i = 0; i < DIM * nx; i++) y[i] = u[nx + 1][ny] * v[i]; }"""
+        f = self.load(source, "f", sizes={"v": ("DIM", "2 * nx"), "y": ("nx", "DIM")})
+        u, v = numpy.full((5, 2), 7), numpy.ones((2, 6))
+        self.close(f(u, v), numpy.full((3, 2), 7))
+        self.raises(ValueError, r"'v' has the shape \(6, 2\)", f, u, v.T)
+        self.raises(ValueError, r"'u' has the shape \(2, 5\)", f, u.T, v, nx=3, ny=1)
+
     def test_calls_that_repeat(self):
         source = """double f(int m, int n, const double *a, double scale, short power) {
             return a[m * n - 1] * scale * power; }"""
@@ -210,6 +220,19 @@ class Structs(LoadedTest):
             self.assertEqual((value, list(d_mass), d_at.tolist()), (78, [4, 14], [[0, 2], [0, 10]]))
         self.assertEqual(list(table["force"]), [8, 70])
         self.assertEqual(energy([])[0], 0)
+
+    def test_an_output_whose_pointer_is_swapped(self):
+        source = """typedef struct { double *now, *next; } Grid;
+            void run(Grid *g, int steps, char *mode) {
+                while (steps--) {
+                    double *old = g->now;
+                    *g->next = *mode == 'd' ? 2 * *old : 0, g->now = g->next, g->next = old; } }"""
+        run = self.load(
+            source, "run", wrt="g->now", out="g->now", sizes={"g->now": 1, "g->next": 1}
+        )
+        for _ in range(3):
+            self.close(run({"now": numpy.ones(1), "next": [0]}, 2, "double"), [4])
+        self.raises(adc.Error, "'g->now' point to other", run, {"now": [1], "next": [0]}, 1, "d")
 
     def test_void_pointers(self):
         source = """typedef struct { int n; double rate; } Model;
