@@ -45,7 +45,7 @@ static void draw_matrix(FILE *out, const Findings *findings, FormKind kind, int 
 static int draw_matrices(FILE *out, const Findings *all, int count) {
     int top = 0;
     for (const Findings *findings = all; findings < all + count; findings++) {
-        for (FormKind kind = 0; kind < MATRIX_KINDS; kind++) {
+        for (FormKind kind = FORM_JACOBIAN; kind <= FORM_HESSIAN; kind++) {
             const Sketch *sketch = &findings->sketches[kind];
             if (!sketch->grain)
                 continue;

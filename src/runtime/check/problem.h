@@ -90,7 +90,9 @@ typedef struct {
     int line_count;
 } Study;
 
-typedef enum { FORM_JACOBIAN, FORM_HESSIAN, MATRIX_KINDS, FORM_HVP = MATRIX_KINDS } FormKind;
+typedef enum { FORM_JACOBIAN, FORM_HESSIAN, FORM_HVP } FormKind;
+
+enum { MATRIX_KINDS = FORM_HVP };
 
 // A further derivative to check.
 typedef struct {

@@ -122,7 +122,7 @@ static void write_coverage(FILE *out, const Findings *findings) {
     if (findings->special_points)
         (void)fprintf(out, "  tried zeros, ones and ties at %s\n",
                       counted(findings->special_points, "more point"));
-    for (FormKind kind = 0; kind < MATRIX_KINDS; kind++)
+    for (FormKind kind = FORM_JACOBIAN; kind <= FORM_HESSIAN; kind++)
         if (findings->sketches[kind].grain)
             (void)fprintf(out, "  %s\n", adc_describe_pattern(&findings->sketches[kind], kind));
     if (findings->is_own_build)

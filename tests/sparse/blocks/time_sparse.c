@@ -10,6 +10,9 @@
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/mman.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 enum { STATES = 12, WIDTH = 16, LONG = 10 * STAGES, MOST_ENTRIES = 300 * LONG, ROUNDS = 60 };
 
@@ -83,7 +86,27 @@ static int agrees(const casadi_int *sparsity, int count) {
     return 1;
 }
 
+/* A program makes its pattern once, so each is timed in a new process, where its memory is fresh.
+   Repeats in one process would spare the small size its page faults, and not the large. */
+static double pattern_seconds(TimedMatrix matrix, int stages) {
+    enum { PROCESSES = 10 };
+    double *least =
+        mmap(NULL, sizeof *least, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    *least = INFINITY;
+    for (int i = 0; i < PROCESSES; i++) {
+        if (fork() == 0) {
+            double start = cpu_seconds();
+            matrix.pattern(stages);
+            *least = fmin(*least, cpu_seconds() - start);
+            _exit(0);
+        }
+        wait(NULL);
+    }
+    return *least;
+}
+
 static int time_matrix(TimedMatrix matrix) {
+    double pattern_growth = pattern_seconds(matrix, LONG) / pattern_seconds(matrix, STAGES);
     casadi_int arguments = 0, results = 0, integer_count = 0, work_count = 0;
     matrix.work(&arguments, &results, &integer_count, &work_count);
     integers = calloc((size_t)integer_count + 1, sizeof *integers);
@@ -91,12 +114,8 @@ static int time_matrix(TimedMatrix matrix) {
     void *pattern = matrix.pattern(STAGES), *longer = matrix.pattern(LONG);
     const casadi_int *sparsity = matrix.sparsity(0);
     int count = 0, their_count = (int)sparsity[2 + sparsity[1]];
-    double ours = 1, whole = 1, stages = 1, long_values = 1, finding = 1e3, long_finding = 1e3;
+    double ours = 1, whole = 1, stages = 1, long_values = 1;
     for (int round = 0; round < ROUNDS; round++) {
-        if (round % 10 == 0) {
-            KEEP_LEAST(finding, matrix.release(matrix.pattern(STAGES)));
-            KEEP_LEAST(long_finding, matrix.release(matrix.pattern(LONG)));
-        }
         KEEP_LEAST(long_values, matrix.values(LONG, longer));
         KEEP_LEAST(stages, for (int k = 0; k < STAGES; k++)
                                call_rival(matrix.stage, k, their_count / STAGES + 1));
@@ -104,7 +123,7 @@ static int time_matrix(TimedMatrix matrix) {
         KEEP_LEAST(ours, count = matrix.values(STAGES, pattern));
     }
     printf("%s %g %g %g %d %d %g %g\n", matrix.name, ours, whole, stages, count, their_count,
-           long_values / ours, long_finding / finding);
+           long_values / ours, pattern_growth);
     int is_right = agrees(sparsity, count);
     if (!is_right)
         fprintf(stderr, "the %s differs from CasADi's\n", matrix.name);
