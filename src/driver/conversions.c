@@ -121,13 +121,6 @@ static void store_in(Builder *b, Value *array, Value *index, Value *value) {
     ir_store(b, cell, ir_convert(b, value, cell->type->element));
 }
 
-static Builder open_loop(Builder *b, Value *lower, Value *upper, const char *name,
-                         Value **counter) {
-    Op *loop = ir_for(b, lower, upper, name);
-    *counter = loop_counter(loop);
-    return builder_within(b, loop->regions[0]);
-}
-
 // ---- Scales ----
 
 // An e8m0 code is a float's exponent field, but that its two ends are 2^-127 and NaN.
@@ -177,7 +170,7 @@ static void choose_scales(Conversion *c) {
     Value *blocks = with_number(
         outer, OP_DIV, with_number(outer, OP_ADD, c->count, MX_BLOCK_LENGTH - 1), MX_BLOCK_LENGTH);
     Value *block = NULL;
-    Builder b = open_loop(outer, ir_size(outer->module, 0), blocks, "block", &block);
+    Builder b = builder_in_for(outer, ir_size(outer->module, 0), blocks, "block", &block);
     Value *field = largest_exponent_field(&b, c, block);
     int offset = format_bias(wide) - SCALE_BIAS + top_exponent;
     int too_large = wide.exponent_bits > 8 ? SCALE_NAN + offset : SCALE_NAN;
@@ -214,14 +207,14 @@ static void pack_values(Conversion *c) {
     Builder *b = &c->draft.b;
     Value *zero = ir_size(b->module, 0), *i = NULL;
     if (c->converter->bits > 16) {
-        Builder body = open_loop(b, zero, c->count, "i", &i);
+        Builder body = builder_in_for(b, zero, c->count, "i", &i);
         Value *x = ir_load(&body, ir_index(&body, c->values, i));
         store_in(&body, c->codes, i, convert(&body, c, OP_ENCODE, &x));
         return;
     }
     Value *pairs = with_number(b, OP_DIV, c->count, 2);
     pairs->name = "pairs";
-    Builder body = open_loop(b, zero, pairs, "i", &i);
+    Builder body = builder_in_for(b, zero, pairs, "i", &i);
     pack_pair(&body, c, i, true);
     Op *is_odd = ir_if(b, with_number(b, OP_NE, with_number(b, OP_REM, c->count, 2), 0));
     Builder last = builder_within(b, is_odd->regions[0]);
@@ -237,7 +230,7 @@ static Value *load_code(Builder *b, const Conversion *c, Value *i) {
 
 static void unpack_values(Conversion *c) {
     Value *i = NULL;
-    Builder b = open_loop(&c->draft.b, ir_size(c->draft.b.module, 0), c->count, "i", &i);
+    Builder b = builder_in_for(&c->draft.b, ir_size(c->draft.b.module, 0), c->count, "i", &i);
     Value *operands[] = {load_code(&b, c, i), NULL};
     operands[1] = c->scales ? load_scale(&b, c, i) : NULL;
     store_in(&b, c->values, i, convert(&b, c, c->scales ? OP_DECODE_SCALED : OP_DECODE, operands));

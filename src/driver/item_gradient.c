@@ -1,15 +1,9 @@
 // item_gradient.c: the gradient that `batch --grad` runs for each item, and the choice of its mode.
 #include "driver/driver.h"
 
-static bool has_growing_tape(Module *module, Function *gradient) {
-    FunctionList reached = reachable_functions(module, gradient);
-    FOR_EACH (Function *const, function, reached)
-        if ((*function)->body)
-            FOR_EACH_NESTED_OP (op, (*function)->body)
-                if (op->code == OP_TAPE_TAKE && !(op->flags & OP_ZEROED) &&
-                    !ir_is_constant(op_operand(op, 1)))
-                    return true;
-    return false;
+static bool grows_tape(const Op *op) {
+    return op->code == OP_TAPE_TAKE && !(op->flags & OP_ZEROED) &&
+           !ir_is_constant(op_operand(op, 1));
 }
 
 // On a GPU every item has its tape at once, so a few tangents cost less than one that grows.
@@ -27,7 +21,7 @@ static Function *gradient_in_best_mode(const Compilation *compilation, const Der
         Function *reverse =
             build_derivative(compilation->logic, compilation->request, gradient).items[0];
         if (direction == ADC_DIRECTION_REVERSE || !compilation->device || !may_go_forward ||
-            !has_growing_tape(module, reverse))
+            !find_reachable_op(module, reverse, grows_tape))
             return reverse;
         drop_diagnostics_after(module->context, last);
     }

@@ -39,11 +39,7 @@ static bool holds_its_name(Module *module, Function *entry, const Function *func
         return function->origin == ORIGIN_SOURCE_FILE;
     if (function->body || function->refusal || is_system_symbol(function->linking))
         return true;
-    FunctionList reached = reachable_functions(module, entry);
-    FOR_EACH (Function *, other, reached)
-        if (*other == function)
-            return true;
-    return false;
+    return function_list_contains(reachable_functions(module, entry), function);
 }
 
 _Noreturn static void fail_taken(Context *context, Location location, const char *name) {

@@ -29,7 +29,7 @@ static void replace_call(const CallEdit *edit, Op *call) {
         Value *block = ir_typed(&b, OP_MALLOC, void_pointer(module), 1, &size);
         ir_replace_uses(op_result(call), ir_convert(&b, block, op_result(call)->type));
     } else {
-        free_record(&b, op_operand(call, 1 + allocator->block_parameter));
+        ir_free(&b, op_operand(call, 1 + allocator->block_parameter));
         if (call->results.count)
             ir_replace_uses(op_result(call), ir_zero(module, op_result(call)->type));
     }

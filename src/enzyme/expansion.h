@@ -115,9 +115,8 @@ void assign_zero(Builder *b, Value *destination);
 Value *value_at(Builder *b, Value *address); // What `assign` takes.
 // Calls a function by its signature. Gives the address of its result, or null.
 Value *call_into_variable(Builder *b, Function *function, ValueList arguments);
-// A record on the heap, for `free_record`.
+// A record on the heap, for `ir_free`.
 Value *allocate_record(Builder *b, const Type *record);
-void free_record(Builder *b, Value *record);
 const Type *void_pointer(const Module *module);
 
 // ---- derived.c ----

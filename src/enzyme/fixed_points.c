@@ -341,13 +341,11 @@ static void call_solver(const FixedPoint *loop, Value *counter) {
                    "the step's arguments no longer lead to this state",
                    "write the state as the step reaches it, such as 'model.u'");
     }
-    Value *block = ir_typed(b, OP_CALLOC, void_pointer(b->module), 2,
-                            (Value *[]){total, ir_size(b->module, type_size(loop->real))});
-    ir_fail_if_out_of_memory(b, ir_compare_with_zero(b, OP_EQ, block));
+    Value *block = ir_calloc(b, total, loop->real);
     PUSH(context, arguments, counter);
     PUSH(context, arguments, ir_named(ir_cast_pointer(b, block, loop->real), "fixed_point"));
     ir_call(b, loop->solver, arguments);
-    ir_op(b, OP_FREE, 1, &block);
+    ir_free(b, block);
 }
 
 static void warn_of_plain_loop(const Adapter *adapter, const char *why) {

@@ -38,15 +38,8 @@ Value *call_into_variable(Builder *b, Function *function, ValueList arguments) {
 }
 
 Value *allocate_record(Builder *b, const Type *record) {
-    Value *size = ir_size(b->module, type_size(record));
-    Value *block = ir_typed(b, OP_MALLOC, void_pointer(b->module), 1, &size);
-    ir_fail_if_out_of_memory(b, ir_compare_with_zero(b, OP_EQ, block));
+    Value *block = ir_malloc(b, ir_size(b->module, type_size(record)));
     Value *pointer = ir_convert(b, block, type_pointer(b->module->types, record));
     pointer->name = "record";
     return pointer;
-}
-
-void free_record(Builder *b, Value *record) {
-    Value *block = ir_convert(b, record, void_pointer(b->module));
-    ir_op(b, OP_FREE, 1, &block);
 }

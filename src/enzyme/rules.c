@@ -35,21 +35,13 @@ static TypeList proxy_parameters(Module *module, const Function *function) {
     return parameters;
 }
 
-static Op *call_converted(Builder *b, Function *function, ValueList given) {
-    TypeList types = signature_argument_types(b->module, function->signature);
-    ValueList arguments = {0};
-    for (int i = 0; i < given.count; i++)
-        PUSH(b->module->context, arguments, ir_convert(b, given.items[i], types.items[i]));
-    return ir_call(b, function, arguments);
-}
-
 // It is in the place of the registration, and passes its arguments on.
 static Function *build_forwarder(Module *module, const Registration *registration,
                                  TypeList parameters, Function *callee) {
     Draft draft = draft_new(module, callee->signature->element, registration->location);
     FOR_EACH (const Type *const, type, parameters)
         draft_parameter(&draft, *type, NULL);
-    Op *call = call_converted(&draft.b, callee, draft.b.region->arguments);
+    Op *call = ir_call_converted(&draft.b, callee, draft.b.region->arguments);
     call->flags |= callee == registration->function ? OP_FOR_VALUE : 0;
     return finish_glue(&draft, callee->name, call_result(call));
 }
@@ -169,7 +161,7 @@ static Value *call_function_itself(Rule *rule) {
     FOR_EACH (const Type *const, type, function->signature->parameters)
         if (is_data_pointer(*type) && !((*type)->element->qualifiers & QUALIFIER_CONST))
             fail_result(rule, rule->registration->parts[0], "the function's result too");
-    return op_result(call_converted(&rule->draft.b, function, rule->draft.primals));
+    return op_result(ir_call_converted(&rule->draft.b, function, rule->draft.primals));
 }
 
 static Value *call_aug(Rule *rule, Value **tape) {
@@ -279,7 +271,7 @@ static SplitRule build_split_rule(Module *module, const Registration *registrati
     Rule release = rule_new(module, registration, proxy, PASS_RELEASE, record);
     SplitRule split = {.forward = build_first_pass(&first, record)};
     split.reverse = build_second_pass(&second, &first.signature);
-    free_record(&release.draft.b, rule_parameter(&release, PARAMETER_TAPE));
+    ir_free(&release.draft.b, rule_parameter(&release, PARAMETER_TAPE));
     split.release = finish_rule(&release, "rule_free", NULL);
     return split;
 }

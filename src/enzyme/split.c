@@ -253,7 +253,7 @@ static void release(Builder *b, const Derived *derived, AdapterBuffers buffers, 
         ir_call(b, derived->layers.items[i].passes.release,
                 (ValueList){.items = &tape, .count = 1});
     }
-    free_record(b, record);
+    ir_free(b, record);
 }
 
 typedef struct {

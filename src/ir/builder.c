@@ -41,6 +41,12 @@ Builder builder_if_nonzero(Builder *b, Value *value) {
     return builder_if(b, ir_compare_with_zero(b, OP_NE, value));
 }
 
+Builder builder_in_for(Builder *b, Value *lower, Value *upper, const char *name, Value **counter) {
+    Op *loop = ir_for(b, lower, upper, name);
+    *counter = loop_counter(loop);
+    return builder_within(b, loop->regions[0]);
+}
+
 const Type *ir_type(const Builder *b, TypeKind kind) { return type_basic(b->module->types, kind); }
 
 const Type *ir_pointer_type(const Builder *b, TypeKind element) {
@@ -117,6 +123,10 @@ Value *ir_compare_with_zero(Builder *b, Opcode comparison, Value *x) {
 
 Value *ir_select(Builder *b, Value *condition, Value *if_true, Value *if_false) {
     return ir_typed(b, OP_SELECT, if_true->type, 3, (Value *[]){condition, if_true, if_false});
+}
+
+Value *ir_zero_unless(Builder *b, Value *condition, Value *value) {
+    return condition ? ir_select(b, condition, value, ir_zero(b->module, value->type)) : value;
 }
 
 Value *ir_convert(Builder *b, Value *value, const Type *type) {
@@ -244,6 +254,24 @@ Value *ir_new_tape(Builder *b, const char *name) {
     return ir_named(ir_typed(b, OP_TAPE_CREATE, ir_type(b, TYPE_TAPE), 0, NULL), name);
 }
 
+static Value *require_block(Builder *b, Opcode code, int count, Value *const *sizes) {
+    Value *block = ir_typed(b, code, ir_pointer_type(b, TYPE_VOID), count, sizes);
+    ir_fail_if_out_of_memory(b, ir_compare_with_zero(b, OP_EQ, block));
+    return block;
+}
+
+Value *ir_malloc(Builder *b, Value *bytes) { return require_block(b, OP_MALLOC, 1, &bytes); }
+
+Value *ir_calloc(Builder *b, Value *count, const Type *element) {
+    return require_block(b, OP_CALLOC, 2,
+                         (Value *[]){count, ir_size(b->module, type_size(element))});
+}
+
+void ir_free(Builder *b, Value *pointer) {
+    Value *block = ir_convert(b, pointer, ir_pointer_type(b, TYPE_VOID));
+    ir_op(b, OP_FREE, 1, &block);
+}
+
 Value *ir_take(Builder *b, Value *tape, const Type *element, Value *count) {
     const Type *pointer = type_pointer(b->module->types, element);
     return ir_typed(b, OP_TAPE_TAKE, pointer, 2, (Value *[]){tape, count});
@@ -261,6 +289,15 @@ Op *ir_call(Builder *b, Function *callee, ValueList arguments) {
     for (int i = 0; i < callee->results.count; i++)
         op_add_result(b->module, call, callee->results.items[i], NULL);
     return call;
+}
+
+Op *ir_call_converted(Builder *b, Function *callee, ValueList given) {
+    TypeList types = signature_argument_types(b->module, callee->signature);
+    ValueList arguments = {0};
+    for (int i = 0; i < given.count; i++)
+        PUSH(b->module->context, arguments,
+             i < types.count ? ir_convert(b, given.items[i], types.items[i]) : given.items[i]);
+    return ir_call(b, callee, arguments);
 }
 
 Op *ir_call_indirect(Builder *b, Value *callee, ValueList arguments) {

@@ -23,6 +23,8 @@ Builder builder_replacing(Module *module, Op *op);        // Before it, and with
 Builder builder_within(const Builder *b, Region *region); // `b`, moved to the end of `region`.
 Builder builder_if(Builder *b, Value *condition); // Into the arm of a new IF; `b` if it is null.
 Builder builder_if_nonzero(Builder *b, Value *value); // Of a number or a pointer.
+// Into the body of a new FOR, whose counter has that name.
+Builder builder_in_for(Builder *b, Value *lower, Value *upper, const char *name, Value **counter);
 
 const Type *ir_type(const Builder *b, TypeKind kind);
 const Type *ir_pointer_type(const Builder *b, TypeKind element);
@@ -45,7 +47,8 @@ Value *ir_div(Builder *b, Value *x, Value *y);
 Value *ir_neg(Builder *b, Value *x);
 Value *ir_compare_with_zero(Builder *b, Opcode comparison, Value *x); // Or a pointer with null.
 Value *ir_select(Builder *b, Value *condition, Value *if_true, Value *if_false);
-Value *ir_convert(Builder *b, Value *value, const Type *type); // `value` if it has that type.
+Value *ir_zero_unless(Builder *b, Value *condition, Value *value); // A null condition holds.
+Value *ir_convert(Builder *b, Value *value, const Type *type);     // `value` if it has that type.
 Value *ir_cast_pointer(Builder *b, Value *pointer, const Type *element);
 
 // Has all the users of `value` take it with the derivative of `model`. `b` is after both.
@@ -75,6 +78,11 @@ Op *ir_copy(Builder *b, Value *destination, Value *source); // One object of the
 Op *ir_clear(Builder *b, Value *pointer);                   // Zeroes one object of its type.
 Op *ir_fill_zero(Builder *b, Value *pointer, Value *bytes);
 
+// These two give a void *, and go to ADC_FAIL where there is no memory.
+Value *ir_malloc(Builder *b, Value *bytes);
+Value *ir_calloc(Builder *b, Value *count, const Type *element);
+void ir_free(Builder *b, Value *pointer); // Of any type.
+
 // Creates a tape at `start` and destroys it at `end`, which is then placed before the destruction.
 Value *ir_open_tape(Builder *start, Builder *end, const char *name);
 
@@ -84,6 +92,8 @@ Value *ir_new_tape(Builder *b, const char *name);
 Value *ir_take(Builder *b, Value *tape, const Type *element, Value *count); // `count` is a size_t.
 
 Op *ir_call(Builder *b, Function *callee, ValueList arguments);
+// Converts each argument to the type that the callee's signature gives it, if any.
+Op *ir_call_converted(Builder *b, Function *callee, ValueList given);
 Op *ir_call_indirect(Builder *b, Value *callee, ValueList arguments);
 Value *ir_text(Builder *b, const char *text); // A char * to a string literal.
 

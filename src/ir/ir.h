@@ -478,6 +478,8 @@ int region_size(const Region *region);                     // The length of that
 OpList region_ops_with(Context *context, const Region *region, Opcode code); // A part of it.
 Op *region_find_op(const Region *region, bool (*test)(const Op *op)); // The first there, or null.
 Op *op_find_from(const Op *outer, bool (*test)(const Op *op));        // It may be `outer` itself.
+// The first in any of the `reachable_functions`.
+Op *find_reachable_op(Module *module, Function *root, bool (*test)(const Op *op));
 
 typedef struct {
     int op_count, value_count;

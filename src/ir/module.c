@@ -147,6 +147,15 @@ FunctionList reachable_functions(Module *module, Function *root) {
     return reachable_from_any(module, (FunctionList){&root, 1, 1});
 }
 
+Op *find_reachable_op(Module *module, Function *root, bool (*test)(const Op *op)) {
+    FunctionList functions = reachable_functions(module, root);
+    Op *found = NULL;
+    FOR_EACH (Function *const, function, functions)
+        if (!found && (*function)->body)
+            found = region_find_op((*function)->body, test);
+    return found;
+}
+
 bool calls_itself(Module *module, Function *function) {
     FunctionList functions = reachable_functions(module, function);
     FOR_EACH (Function *const, reached, functions)

@@ -51,11 +51,7 @@ Value *leads_to(Builder *b, Value *pointer, Function *target) {
 // ---- Calling by name ----
 
 static Op *call_directly(Builder *b, const Op *indirect, Function *callee) {
-    TypeList types = signature_argument_types(b->module, callee->signature);
-    ValueList arguments = op_operand_values(b->module->context, indirect, 1);
-    for (int i = 0; i < types.count; i++)
-        arguments.items[i] = ir_convert(b, arguments.items[i], types.items[i]);
-    Op *call = ir_call(b, callee, arguments);
+    Op *call = ir_call_converted(b, callee, op_operand_values(b->module->context, indirect, 1));
     call->flags = OP_POSSIBLE;
     return call;
 }

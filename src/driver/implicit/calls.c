@@ -30,13 +30,6 @@ ValueList solver_arguments(Draft *draft, Value *last) {
     return arguments;
 }
 
-Op *call_converted(Builder *b, Function *callee, ValueList arguments) {
-    TypeList types = signature_argument_types(b->module, callee->signature);
-    for (int i = 0; i < arguments.count; i++)
-        arguments.items[i] = ir_convert(b, arguments.items[i], types.items[i]);
-    return ir_call(b, callee, arguments);
-}
-
 Value *root_pointer(Draft *draft, const ImplicitRule *rule) {
     return start_of_member(&draft->b, rule->root, draft->primals.items[rule->root_position]);
 }

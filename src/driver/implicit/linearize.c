@@ -129,7 +129,7 @@ static Value *untyped_address(Module *module, Function *function) {
         PUSH(module->context, draft.primals,
              draft_parameter(
                  &draft, is_pointer(*type) ? ir_pointer_type(&draft.b, TYPE_VOID) : *type, NULL));
-    Value *result = call_result(call_converted(&draft.b, function, draft.primals));
+    Value *result = call_result(ir_call_converted(&draft.b, function, draft.primals));
     return ir_function_address(
         module, finish_glue(&draft, format(module->context, "call_%s", function->name), result));
 }

@@ -36,7 +36,6 @@ Draft draft_like_solver(Module *module, const ImplicitRule *rule, const Type *re
 // The draft's primals, with a copy of each struct that a callee may change; then `last`, unless
 // that is null.
 ValueList solver_arguments(Draft *draft, Value *last);
-Op *call_converted(Builder *b, Function *callee, ValueList arguments);
 Value *root_pointer(Draft *draft, const ImplicitRule *rule);
 Value *root_length(Draft *draft, const ImplicitRule *rule);
 

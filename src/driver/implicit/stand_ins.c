@@ -82,16 +82,8 @@ static Value *correct_scalar(StandInDraft *stand_in, Value *found) {
 // ---- A root in an array ----
 
 static Value *allocate_residuals(Builder *b, const Type *real, Value *length) {
-    Value *operands[] = {ir_add(b, length, ir_size(b->module, 1)),
-                         ir_size(b->module, type_size(real))};
-    Value *block = ir_typed(b, OP_CALLOC, ir_pointer_type(b, TYPE_VOID), 2, operands);
-    ir_fail_if_out_of_memory(b, ir_compare_with_zero(b, OP_EQ, block));
+    Value *block = ir_calloc(b, ir_add(b, length, ir_size(b->module, 1)), real);
     return ir_named(ir_cast_pointer(b, block, real), "residuals");
-}
-
-static void free_residuals(Builder *b, Value *residuals) {
-    Value *block = ir_convert(b, residuals, ir_pointer_type(b, TYPE_VOID));
-    ir_op(b, OP_FREE, 1, &block);
 }
 
 static Function *identity_for(Module *module, const Type *real) {
@@ -108,15 +100,9 @@ static Function *identity_for(Module *module, const Type *real) {
     return *identity;
 }
 
-static Builder each_unknown(Builder *b, Value *length, Value **counter) {
-    Op *loop = ir_for(b, ir_size(b->module, 0), length, "i");
-    *counter = loop_counter(loop);
-    return builder_within(b, loop->regions[0]);
-}
-
 static void forget_guess(Builder *b, Value *root, Value *length) {
     Value *i = NULL;
-    Builder each = each_unknown(b, length, &i);
+    Builder each = builder_in_for(b, ir_size(b->module, 0), length, "i", &i);
     Value *cell = ir_index(&each, root, i), *value = ir_load(&each, cell);
     Function *identity = identity_for(b->module, value->type);
     ir_store(&each, cell,
@@ -127,7 +113,7 @@ static void take_step(Builder *b, Value *system, Value *root, Value *residuals, 
     Value *arguments[] = {system, ir_int(b, 0), length, residuals}, *i = NULL;
     ir_call(b, array_correction(b->module, root->type->element),
             (ValueList){.items = arguments, .count = 4});
-    Builder each = each_unknown(b, length, &i);
+    Builder each = builder_in_for(b, ir_size(b->module, 0), length, "i", &i);
     Value *cell = ir_index(&each, root, i), *value = ir_load(&each, cell);
     ir_store(&each, cell, ir_sub(&each, value, ir_load(&each, ir_index(&each, residuals, i))));
 }
@@ -146,11 +132,7 @@ static bool may_write_more_than_residuals(Module *module, const ImplicitRule *ru
             (can_write_floats(module->context, types->items[i], false) ||
              is_untyped(types->items[i])))
             return true;
-    FunctionList reached = reachable_functions(module, rule->residual);
-    FOR_EACH (Function *const, function, reached)
-        if ((*function)->body && region_find_op((*function)->body, names_variable_global))
-            return true;
-    return false;
+    return find_reachable_op(module, rule->residual, names_variable_global);
 }
 
 // The last residuals have an array of their own, through which no derivative passes.
@@ -167,9 +149,9 @@ static void correct_array(StandInDraft *stand_in) {
         system = system ? system : ir_named(call_linearization(stand_in, NULL), "system");
         if (step < stand_in->order)
             take_step(b, system, root, residuals, length);
-        free_residuals(b, residuals);
+        ir_free(b, residuals);
     }
-    call_converted(b, system_closer(b->module), (ValueList){.items = &system, .count = 1});
+    ir_call_converted(b, system_closer(b->module), (ValueList){.items = &system, .count = 1});
 }
 
 Function *build_stand_in(Module *module, ImplicitRule *rule, int order) {

@@ -20,12 +20,7 @@ static bool is_thread_op(const Op *op) {
 }
 
 const Op *find_thread_op(Module *module, Function *function) {
-    FunctionList functions = reachable_functions(module, function);
-    const Op *found = NULL;
-    FOR_EACH (Function *const, reached, functions)
-        if (!found && (*reached)->body)
-            found = region_find_op((*reached)->body, is_thread_op);
-    return found;
+    return find_reachable_op(module, function, is_thread_op);
 }
 
 static void require_inlinable(Module *module, const Op *call, Function *callee) {

@@ -44,10 +44,6 @@ Value *source_rank(Builder *b, Shuffle shuffle) {
     return ir_named(ir_binary(b, OP_OR, first, place), "source");
 }
 
-static Value *zero_unless(Builder *b, Value *condition, Value *value) {
-    return ir_select(b, condition, value, ir_zero(b->module, value->type));
-}
-
 // ---- Shifts and exchanges ----
 
 static Shuffle opposite_of(Shuffle shuffle) {
@@ -62,13 +58,13 @@ static Value *send_back(Builder *b, const Exchange *exchange, Value *adjoint) {
     Value *reader = step_from(b, back, exchange->rank);
     Value *received = ir_shuffle(b, (Shuffle){back.code, back.amount, NULL, back.mask}, adjoint);
     Value *wrapped = ir_binary(b, OP_AND, reader, ir_int(b, exchange->size - 1));
-    received = zero_unless(b, ir_mask_has(b, exchange->present, wrapped), received);
+    received = ir_zero_unless(b, ir_mask_has(b, exchange->present, wrapped), received);
     if (is_exchange && ir_is_integer(forward.width, exchange->size))
         return received;
     Value *is_unread = is_exchange ? stays(b, forward, reader) : stays(b, back, exchange->rank);
-    received = zero_unless(b, ir_unary(b, OP_NOT, is_unread), received);
+    received = ir_zero_unless(b, ir_unary(b, OP_NOT, is_unread), received);
     return ir_binary(b, OP_SUM, received,
-                     zero_unless(b, stays(b, forward, exchange->rank), adjoint));
+                     ir_zero_unless(b, stays(b, forward, exchange->rank), adjoint));
 }
 
 // ---- Reads by rank ----
@@ -95,7 +91,7 @@ static Value *sum_over_segment(Builder *b, const Exchange *exchange, Value *sum)
         Shuffle swap = {OP_SHUFFLE_XOR, ir_int(b, distance), NULL, exchange->shuffle.mask};
         Value *other = ir_shuffle(b, swap, sum);
         sum = ir_binary(b, OP_SUM, sum,
-                        zero_unless(b, ir_binary(b, OP_LT, swap.amount, width), other));
+                        ir_zero_unless(b, ir_binary(b, OP_LT, swap.amount, width), other));
     }
     return sum;
 }
@@ -111,7 +107,7 @@ static Value *sum_over_readers(Builder *b, const Exchange *exchange, Value *sour
     Value *is_present = ir_mask_has(&body, exchange->present, reader);
     Value *has_read =
         ir_binary(&body, OP_AND, is_present, ir_binary(&body, OP_EQ, its_source, exchange->rank));
-    Value *share = zero_unless(&body, has_read, its_adjoint);
+    Value *share = ir_zero_unless(&body, has_read, its_adjoint);
     op_set_operand(body.region->last, 0, ir_binary(&body, OP_SUM, sum.argument, share));
     return sum.result;
 }
@@ -121,7 +117,7 @@ static Value *gather_from_readers(Builder *b, const Exchange *exchange, Value *a
     Op *branch = ir_if(b, is_broadcast(b, exchange, source));
     Builder tree = builder_within(b, branch->regions[0]);
     Value *total = sum_over_segment(&tree, exchange, adjoint);
-    total = zero_unless(&tree, ir_binary(&tree, OP_EQ, source, exchange->rank), total);
+    total = ir_zero_unless(&tree, ir_binary(&tree, OP_EQ, source, exchange->rank), total);
     Builder general = builder_within(b, branch->regions[1]);
     return ir_if_result(b->module, branch, total,
                         sum_over_readers(&general, exchange, source, adjoint));

@@ -135,12 +135,10 @@ static void check_library_rules(Module *module, const Function *function) {
         Function *callee = op->code == OP_CALL ? op_callee(op) : NULL;
         if (!callee || !is_in_runtime(callee->location) || is_in_runtime(op->location))
             continue;
-        FunctionList reached = reachable_functions(module, callee);
-        FOR_EACH (Function *const, part, reached)
-            if ((*part)->body && region_find_op((*part)->body, uses_heap))
-                refuse(&(TapeFrame){module, module->context, .function = function}, op,
-                       "the derivative of this call uses the heap",
-                       "give the routine a rule of your own, or add a file that defines it");
+        if (find_reachable_op(module, callee, uses_heap))
+            refuse(&(TapeFrame){module, module->context, .function = function}, op,
+                   "the derivative of this call uses the heap",
+                   "give the routine a rule of your own, or add a file that defines it");
     }
 }
 

@@ -188,7 +188,7 @@ static void joint_message(Sweep *sweep, Builder *b, const Op *call) {
     call_for_finished(&message, b, "unpack");
     Value *state = step_of(sweep, call)->rule_state;
     if (state)
-        ir_op(b, OP_FREE, 1, (Value *[]){ir_convert(b, state, ir_pointer_type(b, TYPE_VOID))});
+        ir_free(b, state);
 }
 
 void refuse_repeated_exchange(Context *context, Location location) {

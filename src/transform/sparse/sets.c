@@ -32,7 +32,7 @@ Value *join_sets(const PatternWalk *walk, Builder *b, Value *first, Value *secon
 }
 
 static Value *set_where(Builder *b, Value *condition, Value *set) {
-    return is_empty(set) ? set : ir_select(b, condition, set, ir_zero(b->module, set->type));
+    return is_empty(set) ? set : ir_zero_unless(b, condition, set);
 }
 
 void give_set(const PatternWalk *walk, Builder *b, const Value *result, Value *set) {

@@ -72,13 +72,9 @@ Value *outlook_allows(Builder *b, Value *outlook, int bit) {
     return ir_compare_with_zero(b, OP_NE, ir_binary(b, OP_AND, outlook, ir_int(b, bit)));
 }
 
-static Value *outlook_where(Builder *b, Value *condition, Value *outlook) {
-    return ir_select(b, condition, outlook, ir_int(b, 0));
-}
-
 static Value *chosen_outlook(Builder *b, Value *condition, Value *if_true, Value *if_false) {
-    Value *first = outlook_where(b, outlook_allows(b, condition, MAY_BE_NONZERO), if_true);
-    Value *second = outlook_where(b, outlook_allows(b, condition, MAY_BE_ZERO), if_false);
+    Value *first = ir_zero_unless(b, outlook_allows(b, condition, MAY_BE_NONZERO), if_true);
+    Value *second = ir_zero_unless(b, outlook_allows(b, condition, MAY_BE_ZERO), if_false);
     return ir_binary(b, OP_OR, first, second);
 }
 

@@ -35,9 +35,7 @@ static void set(Builder *b, Value *probe, ProbeMember which, Value *value) {
 }
 
 static Value *new_zeroed(Builder *b, const Type *type, const char *name) {
-    Value *sizes[] = {ir_size(b->module, 1), ir_size(b->module, type_size(type))};
-    Value *block = ir_typed(b, OP_CALLOC, ir_pointer_type(b, TYPE_VOID), 2, sizes);
-    ir_fail_if_out_of_memory(b, ir_compare_with_zero(b, OP_EQ, block));
+    Value *block = ir_calloc(b, ir_size(b->module, 1), type);
     return ir_named(ir_convert(b, block, type_pointer(b->module->types, type)), name);
 }
 
@@ -66,16 +64,11 @@ Value *new_probe_list(Builder *b, const TraceStore *store, const char *name) {
 
 // ---- Collecting ----
 
-static void free_block(Builder *b, Value *pointer) {
-    Value *block = ir_convert(b, pointer, ir_pointer_type(b, TYPE_VOID));
-    ir_op(b, OP_FREE, 1, &block);
-}
-
 // A block that no derivative passes through is its own shadow.
 static void free_with_shadow(Builder *b, Value *block, Value *shadow) {
     Builder distinct = builder_if(b, ir_binary(b, OP_NE, block, shadow));
-    free_block(&distinct, shadow);
-    free_block(b, block);
+    ir_free(&distinct, shadow);
+    ir_free(b, block);
 }
 
 static void report_probe(Builder *b, StoreAccess access, Value *probe, Value *shadow) {
@@ -90,7 +83,7 @@ static void report_probe(Builder *b, StoreAccess access, Value *probe, Value *sh
         call_store(&arm, access, receivers[i], COUNT_OF(arguments), arguments);
     }
     if (access.store->functions[STORE_COPY_ADDRESS])
-        free_block(b, address);
+        ir_free(b, address);
     free_with_shadow(b, get(b, probe, PROBE_BLOCK), adjoint);
 }
 

@@ -116,11 +116,7 @@ typedef struct {
 } Sorting;
 
 static Items allocate_items(Builder *b, Value *count, Value *stride, const char *name) {
-    Value *bytes = ir_mul(b, count, stride);
-    Value *block = ir_typed(b, OP_MALLOC, ir_pointer_type(b, TYPE_VOID), 1, &bytes);
-    block->name = name;
-    ir_fail_if_out_of_memory(b, ir_compare_with_zero(b, OP_EQ, block));
-    return (Items){block, stride};
+    return (Items){ir_named(ir_malloc(b, ir_mul(b, count, stride)), name), stride};
 }
 
 static Value *item_at(Builder *b, Items items, Value *index, const Type *type) {
@@ -149,15 +145,9 @@ static void copy_element(Builder *b, const Sorting *sorting, Items to, Value *to
     ir_op(b, OP_COPY, 3, (Value *[]){destination, source, sorting->array.stride});
 }
 
-static Builder for_each_element(Builder *b, const Sorting *sorting, Value **index) {
-    Op *loop = ir_for(b, ir_size(b->module, 0), sorting->count, "i");
-    *index = loop_counter(loop);
-    return builder_within(b, loop->regions[0]);
-}
-
 static void number_elements(Builder *b, const Sorting *sorting) {
     Value *index = NULL;
-    Builder body = for_each_element(b, sorting, &index);
+    Builder body = builder_in_for(b, ir_size(b->module, 0), sorting->count, "i", &index);
     copy_element(&body, sorting, sorting->before, index, sorting->array, index);
     copy_element(&body, sorting, sorting->ranks, index, sorting->array, index);
     ir_store(&body, position_at(&body, sorting, index), index);
@@ -165,7 +155,7 @@ static void number_elements(Builder *b, const Sorting *sorting) {
 
 static void permute_elements(Builder *b, const Sorting *sorting) {
     Value *index = NULL;
-    Builder body = for_each_element(b, sorting, &index);
+    Builder body = builder_in_for(b, ir_size(b->module, 0), sorting->count, "i", &index);
     Value *position = ir_load(&body, position_at(&body, sorting, index));
     copy_element(&body, sorting, sorting->array, index, sorting->before, position);
 }

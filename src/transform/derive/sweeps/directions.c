@@ -61,21 +61,17 @@ void close_directions(Directions *directions) {
             scatter_direction(directions, shadow);
 }
 
-static Value *null_unless(Builder *b, Value *exists, Value *value) {
-    return exists ? ir_select(b, exists, value, ir_zero(b->module, value->type)) : value;
-}
-
 ArrayRuns shadow_for_direction(Directions *directions, Builder *b, ArrayRuns shadow, ShadowUse use,
                                Value *exists) {
     Builder *before = &directions->before;
     ArrayRuns taken = shadow;
     if (directions->width > 1) {
-        shadow.count = null_unless(before, exists, shadow.count);
+        shadow.count = ir_zero_unless(before, exists, shadow.count);
         taken = allocate_packed(before, shadow);
         ir_named(taken.start, "one_direction");
         gather_direction(directions, (GatheredShadow){shadow, taken, use});
-        free_packed(b, taken);
+        ir_free(b, taken.start);
     }
-    taken.start = null_unless(before, exists, taken.start);
+    taken.start = ir_zero_unless(before, exists, taken.start);
     return taken;
 }

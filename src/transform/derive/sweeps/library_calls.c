@@ -325,7 +325,7 @@ static void joint_library_call(Sweep *sweep, Builder *b, const Op *call) {
     call_library_rule(sweep, b, call);
     FOR_EACH (Value *const, copy, step_of(sweep, call)->rule_arguments)
         if (*copy)
-            free_packed(b, (ArrayRuns){.start = *copy});
+            ir_free(b, *copy);
 }
 
 const RuleCaller library_rule_caller = {forward_library_call, call_library_rule, call_library_rule,

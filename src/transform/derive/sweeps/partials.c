@@ -33,9 +33,7 @@ Value *add_tangents(Builder *b, Value *first, Value *second) {
 Value *tangent_share(Builder *b, Partial partial, Value *tangent, bool strong_zero) {
     partial.divides_last = false; // A tangent over its own operand tends to stay in range.
     Value *share = apply_partial(b, partial, tangent, strong_zero);
-    if (!partial.condition)
-        return share;
-    return ir_select(b, partial.condition, share, ir_zero(b->module, share->type));
+    return ir_zero_unless(b, partial.condition, share);
 }
 
 // Zero, unless the operand has moved off a pole or lies behind one that has. Null is zero.

@@ -105,10 +105,6 @@ static Value *within_copy(Builder *b, Value *copy, Value *start, Value *pointer)
     return ir_convert(b, ir_index(b, ir_convert(b, copy, bytes), offset), pointer->type);
 }
 
-static Value *null_unless(Builder *b, Value *condition, Value *value) {
-    return ir_select(b, condition, value, ir_zero(b->module, value->type));
-}
-
 static bool may_be_one_array(const Sweep *sweep, const Op *call, int first, int second) {
     const BitSet *others = objects_of(sweep, op_operand(call, second));
     FOR_EACH_BIT (object, objects_of(sweep, op_operand(call, first)))
@@ -240,7 +236,7 @@ void keep_rule_inputs(Sweep *sweep, Builder *b, const Op *call) {
         Value *copy = within_copy(b, span->kept, span->start, *argument);
         *argument = ir_is_own_variable(span->source)
                         ? copy
-                        : null_unless(b, ir_compare_with_zero(b, OP_NE, *argument), copy);
+                        : ir_zero_unless(b, ir_compare_with_zero(b, OP_NE, *argument), copy);
     }
     require_copies_apart(sweep, b, call);
 }
@@ -376,7 +372,7 @@ static void plan_gather(const Sweep *sweep, Builder *b, const Op *call, int posi
     }
     Value *shadow = shadow_of(sweep, span->source);
     Value *count = ir_div(b, span->bytes, ir_size(b->module, type_size(element)));
-    count = null_unless(b, ir_binary(b, OP_NE, shadow, span->start), count);
+    count = ir_zero_unless(b, ir_binary(b, OP_NE, shadow, span->start), count);
     span->shadow = single_run(b, ir_cast_pointer(b, shadow, element), count);
     span->use = use;
     span->buffer = sweep->scope && is_split_rule(sweep, call)
@@ -481,7 +477,7 @@ Value *shadow_for_rule(const Sweep *sweep, Directions *directions, const Op *cal
         return ir_select(b, is_shadowed, shadow, primal);
     if (!is_certain && need_at(sweep, call, position) == SHADOW_REQUIRED)
         require_own_shadow(sweep, b, pointer);
-    return null_unless(b, is_shadowed, shadow);
+    return ir_zero_unless(b, is_shadowed, shadow);
 }
 
 // A joint sweep has to leave the last run's values, and a second sweep has to leave its tape alone.
@@ -497,7 +493,7 @@ static void restore_between_runs(const Sweep *sweep, Builder *b, Directions *dir
         copy_bytes(&directions->each, memory, original.start, span->bytes);
     if (sweep->key.is_replayed && span->kept)
         copy_bytes(b, memory, original.start, span->bytes);
-    free_packed(b, original);
+    ir_free(b, original.start);
 }
 
 void surround_rule_runs(const Sweep *sweep, Builder *b, Directions *directions, const Op *call) {
@@ -509,7 +505,7 @@ void surround_rule_runs(const Sweep *sweep, Builder *b, Directions *directions, 
             continue;
         if (!is_split_rule(sweep, call)) {
             span->buffer = allocate_packed(&directions->before, span->shadow).start;
-            free_packed(b, (ArrayRuns){.start = span->buffer});
+            ir_free(b, span->buffer);
         }
         ArrayRuns buffer = span->shadow;
         buffer.start = ir_named(span->buffer, "one_direction");

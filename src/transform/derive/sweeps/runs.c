@@ -54,18 +54,9 @@ ArrayRuns allocate_packed(Builder *b, ArrayRuns runs) {
     return packed_at(b, runs, start);
 }
 
-void free_packed(Builder *b, ArrayRuns runs) {
-    Value *block = ir_convert(b, runs.start, ir_pointer_type(b, TYPE_VOID));
-    ir_op(b, OP_FREE, 1, &block);
-}
-
 static Builder loop_up_to(Builder *b, Value *end, const char *name, Value **counter) {
     *counter = ir_constant(b, end, 0);
-    if (ir_is_integer(end, 1))
-        return *b;
-    const Op *loop = ir_for(b, *counter, end, name);
-    *counter = loop_counter(loop);
-    return builder_within(b, loop->regions[0]);
+    return ir_is_integer(end, 1) ? *b : builder_in_for(b, *counter, end, name, counter);
 }
 
 ElementLoop loop_over_elements(Builder *b, ArrayRuns first, ArrayRuns second) {

@@ -16,9 +16,8 @@ ArrayRuns single_run(Builder *b, Value *start, Value *length);
 Value *elements_in(Builder *b, ArrayRuns runs);                // A size_t.
 ArrayRuns packed_at(Builder *b, ArrayRuns runs, Value *start); // The same elements with no gaps.
 
-// Memory from the heap for a packed copy.
+// Memory from the heap for a packed copy. `ir_free` takes its start.
 ArrayRuns allocate_packed(Builder *b, ArrayRuns runs);
-void free_packed(Builder *b, ArrayRuns runs);
 void copy_runs(Builder *b, ArrayRuns to, ArrayRuns from);
 void copy_bytes(Builder *b, Value *to, Value *from, Value *bytes); // Either may be null for none.
 
