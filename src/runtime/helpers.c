@@ -9,7 +9,7 @@ static const char *const helper_files[] = {
     "pattern.c", "entries.c", "blocks.c",
     // Those of implicit rules.
     "implicit/system.h", "implicit/roots.h", "implicit/band.h", "implicit/krylov.h",
-    "implicit/solve.c"};
+    "implicit/solve.c", "implicit/probe.c"};
 
 #define HEADING "\n// HELPER "
 

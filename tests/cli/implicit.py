@@ -75,6 +75,47 @@ int main(int count, char **words) {
 }
 """
 
+# The root is two cells of an array. `other` and `shift` make the residual read more of that.
+STRAY = """typedef struct { double *u; } Row;
+void defect(const Row *row, const double *other, int shift, double a, double *r) {
+    for (int i = 0; i < 2; i++) r[i] = 4 * row->u[i] + row->u[i + shift] + other[i] - 6 * a;
+}
+void solve(const Row *row, const double *other, int shift, double a) { (void)other, (void)shift, row->u[0] = row->u[1] = a; }
+double f(double a, int start, int shift) {
+    double cells[5] = {a, a, a, a, a};
+    Row row = {cells + 1};
+    solve(&row, cells + start, shift, a);
+    return cells[1];
+}
+"""
+STRAY_MAIN = """#include <math.h>
+#include <stdlib.h>
+double f_grad(double a, double *d_a, int start, int shift);
+int main(int count, char **words) {
+    double d_a = 0;
+    f_grad(2, &d_a, atoi(words[1]), atoi(words[count - 1]));
+    return !(fabs(d_a - 1) < 1e-14);
+}
+"""
+
+# c[0] is 12 orders of magnitude below the rest, and the solver gets it wrong by a factor.
+ACID = """void balance(double base, double factor, const double *c, double *r) {
+    (void)factor, r[0] = c[0] * c[1] / 1e-14 - 1;
+    for (int i = 1; i < 12; i++) r[i] = c[i] - base;
+}
+void mix(double base, double factor, double *c) { for (int i = 0; i < 12; i++) c[i] = i ? base : factor * 1e-14 / base; }
+double protons(double base, double factor) { double c[12] = {0}; mix(base, factor, c); return c[0]; }
+"""
+ACID_MAIN = """#include <math.h>
+#include <stdlib.h>
+double protons_grad(double base, double *d_base, double factor);
+int main(int count, char **words) {
+    double slope = 0;
+    protons_grad(0.1, &slope, atof(words[count - 1]));
+    return !(fabs(slope / -1e-12 - 1) < 1e-12);
+}
+"""
+
 
 class Implicit(CliTest):
     def setUp(self):
@@ -103,12 +144,12 @@ class Implicit(CliTest):
             self.succeeds(command, *TOLD_OPTIONS, "-o", f"{command}.c", "--header", f"{command}.h")
         program = self.build("-O1", "main.c", "told.c", "grad.c", "jvp.c")
         no_root, singular = "the result of '\\w+' is no root", "singular"
-        runs = {"scalar 1e30 4e20 2.001e10": None, "scalar 1e-30 4e-40 2.001e-20": None,
-                "scalar 1e30 4e20 2.2e10": no_root, "scalar 1e-30 4e-40 2.2e-20": no_root,
+        runs = {"scalar 1e30 4e20 2.0001e10": None, "scalar 1e-30 4e-40 2.0001e-20": None,
+                "scalar 1e30 4e20 2.001e10": no_root, "scalar 1e-30 4e-40 2.001e-20": no_root,
                 "wide 0 0 1": "does not converge", "scalar 1 4 nan": no_root, "scalar 1 0 0": singular,
-                "zero 0 0 1e-9": None, "zero 0 1e-16 0": None, "zero 0 0 0.01": no_root, "zero 0 1e-3 0": no_root}
+                "zero 0 0 1e-9": None, "zero 0 1e-16 0": None, "zero 0 0 1e-6": no_root, "zero 0 1e-3 0": no_root}
         for way in ("dense", "reverse", "forward"):
-            runs |= {f"{way} 0.5 1e-9 2.001e-9": None, f"{way} 0.5 1e-9 2.2e-9": no_root, f"{way} 0.5 1 0": no_root,
+            runs |= {f"{way} 0.5 1e-9 2.0001e-9": None, f"{way} 0.5 1e-9 2.001e-9": no_root, f"{way} 0.5 1 0": no_root,
                      f"{way} 0.5 0 0": None, f"{way} 0.5 0 1e-12": None, f"{way} 0 0 1": singular}
         for words, cause in runs.items():
             with self.subTest(words):
@@ -117,12 +158,49 @@ class Implicit(CliTest):
                 self.assertRegex(result.stderr, f"^adc: told.c:\\d+: .*{cause}" if cause else "^$")
 
     def test_other_outputs_of_a_solver(self):
-        self.write("more.c", """
-            void defect(double a, double *u, double *twice, double *r) { r[0] = u[0] - a; }
-            void solve(double a, double *u, double *twice) { *u = a, *twice = 2 * a; }
-            double f(double a) { double u, twice; solve(a, &u, &twice); return u * twice; }""")
-        result = self.run_adc("grad", "more.c", "-f", "f", "--rule", "implicit:solve(u[1])=defect")
-        self.assertRegex(result.stderr, "warning: 'solve' writes .*'twice'.* only to the root")
+        start = """typedef struct { double a, error, twice, u[1], work[1]; } Model;
+            void defect(Model *m, double *more, double *r) { (void)more, r[0] = m->u[0] - m->a; }
+            static void put(double *to, double x) { for (int i = 0; i < 9; i++) *to = x; }
+            double solve(Model *m, double *more);
+            double f(double a) { Model m = {.a = a}; double more = 0, given = solve(&m, &more); (void)given; return m.u[0] * USED; }
+            """
+        body = """double solve(Model *m, double *more) {
+            put(m->work, m->a), put(&m->twice, 2 * m->a), put(m->u, *m->work), m->error = 0;
+            return *more = 3 * m->a; }"""
+        options = ["more.c", "-f", "f", "--rule", "implicit:solve(m->u[1])=defect"]
+        for used, has_body, message in (("more", True, "writes 'more'"), ("more", False, "may write 'more'"),
+                                        ("m.twice", True, "writes the member 'twice' of 'm'"),
+                                        ("m.twice", False, "may write the member 'twice' of 'm'"),
+                                        ("given", True, "returns a floating value")):
+            with self.subTest(message):
+                self.write("more.c", start + body * has_body)
+                self.fails(1, rf"more.c:\d+:\d+: error: 'solve' {message}", "grad", *options, f"-DUSED={used}")
+        self.write("more.c", start)
+        self.succeeds("grad", *options, "-DUSED=m.a", "-o", "grad.c")
+        self.write("more.c", start + body)
+        self.succeeds("grad", *options, "-DUSED=(m.error < 1 ? m.a : 0)", "-o", "grad.c")
+        self.write("main.c", """double f_grad(double a, double *d_a);
+            int main(void) { double d_a = 0; f_grad(3, &d_a); return d_a != 6; }""")
+        tools.must_run(self.build("-DUSED=1", "main.c", "more.c", "grad.c"))
+
+    def test_residual_that_strays_from_its_root(self):
+        self.write("stray.c", STRAY)
+        self.write("main.c", STRAY_MAIN)
+        self.succeeds("grad", "stray.c", "-f", "f", "--rule", "implicit:solve(row->u[2])=defect", "-o", "grad.c")
+        program = self.build("main.c", "stray.c", "grad.c")
+        tools.must_run(program, "3", "0")
+        for words in (("1", "0"), ("3", "1"), ("3", "-1")):
+            with self.subTest(words):
+                self.assertRegex(tools.run(program, *words).stderr, "second pointer, or beyond its length")
+
+    def test_trace_species_is_judged_by_itself(self):
+        self.write("acid.c", ACID)
+        self.write("main.c", ACID_MAIN)
+        self.succeeds("grad", "acid.c", "-f", "protons", "--wrt", "base", "--rule", "implicit:mix(c[12])=balance",
+                      "-o", "grad.c")
+        program = self.build("main.c", "acid.c", "grad.c")
+        tools.must_run(program, "1")
+        self.assertRegex(tools.run(program, "1.5").stderr, "is no root")
 
     def test_sparse_matrices(self):
         self.write("pairs.c", """#include <math.h>

@@ -15,7 +15,8 @@
 // then the residual's.
 static const RunTimeFailure failures[] = {
     {"the result of '%s' is no root of '%s'",
-     "tighten the solver's tolerance, or check that the two solve one equation"},
+     "check that the two solve one equation; then tighten the solver's tolerance, or allow for it "
+     "with -DADC_ROOT_TOLERANCE=RELATIVE or -DADC_ROOT_FLOOR=ABSOLUTE"},
     {"the root that '%s' found has no derivative, as the Jacobian of '%s' is singular or not "
      "finite there",
      "the equations must fix every unknown, at a simple root"},
@@ -26,6 +27,9 @@ static const RunTimeFailure failures[] = {
      "it must give 0 when it succeeds"},
     {"the derivative of '%s' by its residual '%s' is out of memory",
      "give the program more, or use smaller sizes"},
+    {"the root of '%s' is reached by '%s' through a second pointer, or beyond its length",
+     "use only the name and the length in the rule, and keep an old state or a boundary in an "
+     "array of its own"},
 };
 
 enum { SCALAR_FAILURES = 2 };
@@ -59,7 +63,8 @@ static Function *build_scalar_check(Module *module, const ImplicitRule *rule) {
         values[i] = ir_convert(b, draft_parameter(&draft, rule->real, scalar_parameters[i]),
                                ir_type(b, TYPE_DOUBLE));
     Value *outcome = ir_call_helper(b, "adc_judge_scalar", ir_type(b, TYPE_INT),
-                                    ARGUMENTS(values[ROOT], values[RESIDUAL], values[SLOPE]));
+                                    ARGUMENTS(ir_int(b, type_size(rule->real) <= 4), values[ROOT],
+                                              values[RESIDUAL], values[SLOPE]));
     fail_by_outcome(b, rule, ir_named(outcome, "outcome"));
     Function *check = finish_glue(&draft, part_name(module, rule, "check"), NULL);
     seal_function(check);

@@ -190,6 +190,8 @@ static Value *open_system(Linearizer *linearizer, ImplicitNeeds needs) {
     Value *vectors =
         ir_call_helper(b, "adc_system_vectors", untyped, ARGUMENTS(linearizer->system));
     linearizer->vectors = ir_named(ir_cast_pointer(b, vectors, rule->real), "vectors");
+    probe_residual(&linearizer->draft, rule, linearizer->system,
+                   system_vector(linearizer, VECTOR_OUT));
     if (rule->linear.setup)
         add_users_solver(linearizer);
     if (!rule->linear.setup && needs.takes_tangents)

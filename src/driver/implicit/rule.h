@@ -54,6 +54,11 @@ Function *system_closer(Module *module);
 // Takes an outcome of the run-time library, and goes to ADC_FAIL unless that is a success.
 Function *build_failure(Module *module, const ImplicitRule *rule);
 
+// ---- probe.c ----
+
+// Has the system fail if the residual strays from its root. `residuals` is room for the probe's.
+void probe_residual(Draft *draft, const ImplicitRule *rule, Value *system, Value *residuals);
+
 // ---- linearize.c ----
 
 void define_linearization(const Compilation *compilation, const ImplicitRule *rule,

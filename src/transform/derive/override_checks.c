@@ -2,7 +2,7 @@
 #include "transform/derive/override_checks.h"
 
 #include "analysis/calls/model.h"
-#include "analysis/calls/solvers.h"
+#include "transform/derive/solver_outputs.h"
 
 #include <string.h>
 
@@ -106,38 +106,6 @@ static void check_constant_call(const Activity *activity, const Op *call) {
     }
 }
 
-// What the rule writes after this call to its solver: the root, and all that the residual does.
-static BitSet covered_by_rule(const Activity *activity, const Op *call) {
-    BitSet covered = {0};
-    for (const Op *op = call->next; op->next; op = op->next)
-        bitset_unite(context_of(activity), &covered, &effects_of(activity->effects, op)->writes);
-    return covered;
-}
-
-// Whatever else a solver writes keeps the derivative of the old value.
-static void check_solver_call(const Activity *activity, const Op *call,
-                              const ImplicitSolver *solver) {
-    Context *context = context_of(activity);
-    BitSet covered = covered_by_rule(activity, call);
-    FOR_EACH_BIT (object, &effects_of(activity->effects, call)->writes) {
-        BitSet alone = {0};
-        bitset_add(context, &alone, object);
-        if (bitset_has(&covered, object) || !is_useful_part(activity->graph, object, PART_FLOATS) ||
-            !may_store_cells(activity->program, activity->views, op_callee(call), CELL_FLOAT,
-                             &alone))
-            continue;
-        report(context, SEVERITY_WARNING, call->location,
-               "'%s' writes %s, which may be used afterwards; but its implicit rule gives "
-               "derivatives only to the root and to what '%s' writes",
-               solver->function->name, describe_object(activity->points_to, object),
-               solver->residual->name);
-        report(context, SEVERITY_NOTE, (Location){0},
-               "unless it is only a work array, compute it before or after the solver, or in '%s'",
-               solver->residual->name);
-        return;
-    }
-}
-
 // adc itself makes sorts and sealed functions constant, and accounts for what they write.
 static bool is_users_constant(const Op *call) {
     return is_constant_call(call) && !(call_traits(call) & CALL_IS_SEALED) &&
@@ -153,7 +121,7 @@ void check_overrides(const Activity *activity) {
         const ImplicitSolver *solver = implicit_solver(program->module, op_callee(*op));
         if (solver->residual &&
             original_of(program->owners[(*op)->index])->origin != ORIGIN_GENERATED)
-            check_solver_call(activity, *op, solver);
+            check_solver_outputs(activity, *op, solver);
         else if (!is_opaque_call(*op))
             continue;
         else if (op_callee(*op)->rules)

@@ -5,7 +5,9 @@
 // may double the width above the diagonal.
 #include "roots.h"
 
-// HELPER adc_try_band needs adc_system
+// HELPER adc_try_band needs adc_system adc_is_short_step
+enum { ADC_MOST_DENSE = 100 };
+
 /* Subscript it with a column, from `width` before the diagonal to twice that after it. */
 static double *adc_row(const struct adc_band *band, size_t i) {
     return band->entries + 3 * band->width * i + band->width;
@@ -71,6 +73,26 @@ static bool adc_fill_band(struct adc_system *system, bool is_transposed) {
             return false;
     }
     return true;
+}
+
+/* Finds from the entries of a small matrix what the judging of its root needs to know. */
+static void adc_survey_rows(struct adc_system *system) {
+    const struct adc_band *band = &system->band;
+    size_t n = system->n;
+    double *root = band->row_scales, *residuals = band->column_scales; /* Not in use yet. */
+    double least = HUGE_VAL, most = 0;
+    adc_read_reals(system, system->root, root);
+    adc_read_reals(system, system->residuals, residuals);
+    system->is_balanced = true;
+    for (size_t i = 0; i < n; i++) {
+        double terms = 0, largest = adc_largest(n, adc_row(band, i));
+        for (size_t j = 0; j < n; j++)
+            terms += fabs(adc_row(band, i)[j] * root[j]);
+        system->is_balanced &= fabs(residuals[i]) <= adc_root_tolerance(system->is_float) * terms;
+        least = fmin(least, largest);
+        most = fmax(most, largest);
+    }
+    system->has_mixed_units = most > 1e6 * least;
 }
 
 /* Divides each row, or each column, by its largest entry, so that no pivot depends on units. */
@@ -161,6 +183,8 @@ static enum adc_outcome adc_try_band(struct adc_system *system, bool is_transpos
     size_t n = system->n, *reach = &system->reach;
     while (*reach <= widest && adc_allocate_band(&system->band, n, *reach)) {
         if (adc_fill_band(system, is_transposed)) {
+            if (n <= ADC_MOST_DENSE)
+                adc_survey_rows(system);
             if (adc_factor_band(system))
                 return ADC_SOLVED;
             adc_drop_band(&system->band);

@@ -2,7 +2,7 @@
 #include "krylov.h"
 
 // HELPER adc_solve_system needs adc_try_band adc_iterate adc_is_root
-enum { ADC_MOST_DENSE = 100, ADC_NARROW_BAND = 16, ADC_PROBES = 4 };
+enum { ADC_NARROW_BAND = 16, ADC_PROBES = 4 };
 
 static size_t adc_reach_of_column(const struct adc_system *system,
                                   const struct adc_operator *matrix, size_t j, double *x) {
@@ -176,7 +176,7 @@ static enum adc_outcome adc_judge_root(struct adc_system *system, const double *
         memcpy(step, residuals, n * sizeof *step);
         enum adc_outcome outcome =
             adc_solve_somehow(system, false, attempt ? adc_solve_tolerance(system) : 1e-3, step);
-        if (outcome != ADC_SOLVED || adc_is_root(n, root, step))
+        if (outcome != ADC_SOLVED || adc_is_root(system, root, step))
             return outcome;
     }
     return ADC_NO_ROOT;
@@ -191,6 +191,8 @@ static enum adc_outcome adc_solve_at_root(struct adc_system *system, bool is_tra
     adc_read_reals(system, system->residuals, residuals);
     if (!isfinite(adc_largest(2 * n, root)))
         return ADC_NO_ROOT;
+    if (system->has_strayed)
+        return ADC_STRAY_ACCESS;
     memcpy(spare, x, n * sizeof *x);
     enum adc_outcome outcome = adc_prepare(system, is_transposed);
     if (outcome == ADC_SOLVED)
@@ -198,7 +200,7 @@ static enum adc_outcome adc_solve_at_root(struct adc_system *system, bool is_tra
     if (outcome != ADC_SOLVED || system->is_root_judged)
         return outcome;
     if (is_transposed && !system->solve && !system->band.entries)
-        return adc_is_root_along(n, root, residuals, spare, x) ? ADC_SOLVED : ADC_NO_ROOT;
+        return adc_is_root_along(system, root, residuals, spare, x) ? ADC_SOLVED : ADC_NO_ROOT;
     return adc_judge_root(system, root, residuals, spare);
 }
 
@@ -212,7 +214,7 @@ static void adc_solve_system(size_t handle, int is_transposed, void *b) {
         system->fail(ADC_NO_MEMORY);
         return;
     }
-    if (n > ADC_MOST_DENSE && !system->solve && !system->is_ordered)
+    if (n > ADC_MOST_DENSE && !system->solve && !system->is_ordered && !system->has_strayed)
         adc_choose_order(system, is_transposed, x);
     adc_read_reals(system, b, x);
     double size = adc_largest(n, x);

@@ -17,6 +17,7 @@ enum adc_outcome {
     ADC_NO_CONVERGENCE,
     ADC_SOLVER_FAILED,
     ADC_NO_MEMORY,
+    ADC_STRAY_ACCESS,
 };
 
 // HELPER adc_system needs adc_outcome <float.h> <math.h> <stdbool.h> <stdint.h> <stdlib.h>
@@ -40,7 +41,10 @@ struct adc_band {
 struct adc_system {
     size_t n;
     bool is_float, is_root_judged, is_ordered;
-    bool is_folded; /* The solvers take the unknowns from both ends by turns. */
+    bool is_folded;       /* The solvers take the unknowns from both ends by turns. */
+    bool has_mixed_units; /* The entries of a small matrix differ widely in size. */
+    bool is_balanced;     /* Each of its residuals is tiny beside the terms of its equation. */
+    bool has_strayed;     /* The probe has met a cell that it had hidden. */
     int solves;
     size_t reach; /* A band must be at least this wide. */
     void (*fail)(int);
