@@ -132,6 +132,17 @@ class Implicit(CliTest):
         tools.must_run(self.build("main.c", "chain.c", "grad.c"),
                        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_AS, (50 << 20, 50 << 20)))
 
+    def test_memory_of_many_small_systems(self):
+        self.write("steps.c", """
+            void defect(double k, double old, double *u, double *r) { *r = *u * (1 + k * *u) - old; }
+            void step(double k, double old, double *u) { for (int i = 0; i < 5; i++) *u = old / (1 + k * *u); }
+            double f(double k) { double u = 1; for (int t = 0; t < 50000; t++) step(k / 50000, u, &u); return u; }""")
+        self.write("main.c", """double f_grad(double k, double *d_k);
+            int main(void) { double d_k = 0; f_grad(1, &d_k); return !(d_k > -0.25001 && d_k < -0.24999); }""")
+        self.succeeds("grad", "steps.c", "-f", "f", "--rule", "implicit:step(u[1])=defect", "-o", "grad.c")
+        tools.must_run(self.build("main.c", "steps.c", "grad.c"),
+                       preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_AS, (60 << 20, 60 << 20)))
+
     def test_warning_names_the_rule(self):
         self.write("newton.c", """#include <math.h>
             double f(double a) { double x = 1; while (fabs(x * x - a) > 1e-12) x = (x + a / x) / 2; return x; }""")

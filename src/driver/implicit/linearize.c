@@ -198,6 +198,8 @@ static Value *open_system(Linearizer *linearizer, ImplicitNeeds needs) {
         add_operator(linearizer, DIRECTION_FORWARD);
     if (!rule->linear.setup && needs.takes_adjoints)
         add_operator(linearizer, DIRECTION_REVERSE);
+    if (!rule->linear.setup)
+        ir_call_helper(b, "adc_shrink_system", NULL, ARGUMENTS(linearizer->system));
     return ir_convert(b, linearizer->system, ir_type(b, TYPE_SIZE));
 }
 

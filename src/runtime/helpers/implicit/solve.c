@@ -274,14 +274,31 @@ static void adc_set_solver(struct adc_system *system, void *factors,
     system->release = release;
 }
 
-// HELPER adc_free_system needs adc_system
-static void adc_free_system(void *memory) {
-    struct adc_system *system = memory;
+// HELPER adc_drop_operators needs adc_system
+static void adc_drop_operators(struct adc_system *system) {
     for (int i = 0; i < 2; i++) {
         if (system->operators[i].release)
             system->operators[i].release(system->operators[i].tape);
         free(system->operators[i].weights);
+        system->operators[i] = (struct adc_operator){0};
     }
+}
+
+// HELPER adc_shrink_system needs adc_try_band adc_drop_operators
+/* The factors of a tiny system take less memory than its tapes, and a time loop keeps one system
+ * for each step. A failure is left for the first solve to find again. */
+static void adc_shrink_system(struct adc_system *system) {
+    if (system->n == 0 || system->n > 12 || system->has_strayed)
+        return;
+    system->reach = system->n - 1;
+    if (adc_try_band(system, !system->operators[0].replay, system->reach) == ADC_SOLVED)
+        adc_drop_operators(system);
+}
+
+// HELPER adc_free_system needs adc_drop_operators
+static void adc_free_system(void *memory) {
+    struct adc_system *system = memory;
+    adc_drop_operators(system);
     if (system->release)
         system->release(system->factors);
     free(system->band.entries);
