@@ -1,9 +1,9 @@
 """Calls to BLAS and LAPACK are differentiated with no option. See also full/blas_spellings.py."""
 import math
 
-import blas_table
+import blas_test
 import tools
-from blas_table import FOLDER, ONE_THREAD, OPENBLAS
+from blas_test import FOLDER, ONE_THREAD, OPENBLAS
 
 # Prints the value, the gradient and the tangents of edges.c, or only the tangents if given one more word.
 EDGES_MAIN = """#include <stdio.h>
@@ -28,7 +28,7 @@ LAYER = """#include <cblas.h>
     }"""
 
 
-class Blas(blas_table.BlasTest):
+class Blas(blas_test.BlasTest):
     def test_every_routine_over_its_flags(self):
         self.generate()
         self.assertGreater(self.run_table(OPENBLAS), 10000)

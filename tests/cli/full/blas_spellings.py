@@ -1,6 +1,6 @@
 """The table of BLAS and LAPACK calls in the other spellings, precisions, orders and libraries."""
-import blas_table
-from blas_table import OPENBLAS
+import blas_test
+from blas_test import OPENBLAS
 
 CHECKED = ["-fsanitize=address,undefined", "-fno-sanitize-recover=all"]
 
@@ -12,7 +12,7 @@ LARGEST_EIGENVALUE = """#include <lapacke.h>
     }"""
 
 
-class Spellings(blas_table.BlasTest):
+class Spellings(blas_test.BlasTest):
     def test_second_order(self):
         self.generate("SECOND_ORDER", options=["--verify"])
         self.assertGreater(self.run_table(OPENBLAS), 10000)
