@@ -109,6 +109,12 @@ Function *clone_function(Module *module, const Function *function, const char *n
     return copy;
 }
 
+Function *clone_unlisted(Module *module, const Function *function) {
+    Function *copy = clone_function(module, function, function->name);
+    (void)POP(module->functions);
+    return copy;
+}
+
 Function *clone_working_copy(Module *module, Function *function) {
     Function *copy = clone_function(module, function, function->name);
     copy->origin = ORIGIN_WORKING_COPY;

@@ -30,6 +30,8 @@ ValueList clone_region_ops(Builder *b, const Region *region, ValueMap *map);
 Region *clone_body(Module *module, const Region *body);
 // An internal copy under a new name, whose origin is ORIGIN_REWRITTEN.
 Function *clone_function(Module *module, const Function *function, const char *name);
+// The same under its own name, for a copy that the module does not list among its functions.
+Function *clone_unlisted(Module *module, const Function *function);
 Function *clone_working_copy(Module *module, Function *function); // Keeps the derivation.
 // A copy that takes the function's place in output, with its name and its comment.
 Function *clone_alike(Module *module, const Function *function);

@@ -334,6 +334,9 @@ bool call_runs_body(const Op *call);
 bool op_is_exit(const Op *op);                  // A call to a function that never returns.
 bool op_ends_program(const Op *op);             // That, or a FAIL.
 bool region_ends_program(const Region *region); // One of its own ops does, and so on every path.
+static inline bool either_arm_ends_program(const Op *branch) {
+    return region_ends_program(branch->regions[0]) || region_ends_program(branch->regions[1]);
+}
 
 // It is a load, or makes from its pointer another that only such ops use.
 bool op_only_loads(const Op *op);

@@ -143,6 +143,10 @@ static inline bool is_fallback(const Function *function) { // Or a variant of on
     return function && ((function->flags & FUNCTION_FALLBACK) || is_fallback(function->source));
 }
 
+static inline bool has_own_body(const Function *function) { // Which no other file may replace.
+    return function->body && !function->linking.is_weak;
+}
+
 static inline bool is_defined_in_output(const Function *function) {
     return function->body && function->linkage != LINKAGE_EXTERNAL;
 }

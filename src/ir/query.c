@@ -117,7 +117,7 @@ Function *op_callee(const Op *call) {
 
 bool call_runs_body(const Op *call) {
     const Function *callee = op_callee(call);
-    if (!callee || !callee->body || callee->linking.is_weak ||
+    if (!callee || !has_own_body(callee) ||
         call->operands.count - 1 != callee->body->arguments.count ||
         call->results.count != callee->results.count)
         return false;

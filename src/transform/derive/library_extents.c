@@ -14,8 +14,7 @@ static const Function *descriptions_for(Logic *logic, const Op *call) {
     if (*copy)
         return *copy;
     Function *arrays = logic_prepared(logic, library_rules_of(module, op_callee(call))->arrays);
-    *copy = clone_function(module, arrays, arrays->name);
-    (void)POP(module->functions);
+    *copy = clone_unlisted(module, arrays);
     FOR_EACH (Value *const, parameter, (*copy)->body->arguments) {
         Value *operand = op_operand(call, (*parameter)->position + 1);
         if (operand->kind == VALUE_INTEGER && is_integer(operand->type))

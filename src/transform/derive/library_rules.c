@@ -79,8 +79,7 @@ int position_of_parameter(const Function *function, const char *name) {
 
 // Leaves the core with its work alone, and gives a function that has only the descriptions.
 static Function *split_off_descriptions(Module *module, Function *core) {
-    Function *arrays = clone_function(module, core, core->name);
-    (void)POP(module->functions);
+    Function *arrays = clone_unlisted(module, core);
     arrays->signature = NULL;
     arrays->results = (TypeList){0};
     while (!describes_array(arrays->body->last))

@@ -21,9 +21,8 @@ enum { DEEPEST_CALLEE = 8 };
 static bool is_assertion(const Op *test) {
     FOR_EACH_USE (use, op_result(test)) {
         const Op *user = use->user;
-        if (user->code == OP_IF
-                ? region_ends_program(user->regions[0]) || region_ends_program(user->regions[1])
-                : op_is_pure(user) && is_assertion(user))
+        if (user->code == OP_IF ? either_arm_ends_program(user)
+                                : op_is_pure(user) && is_assertion(user))
             return true;
     }
     return false;
@@ -58,10 +57,6 @@ static unsigned fates_of(Context *context, const Value *pointer, int depth) {
     return fates;
 }
 
-static bool has_own_body(const Function *function) {
-    return function->body && !function->linking.is_weak;
-}
-
 static unsigned fates_of_parameter(Logic *logic, Function *function, int parameter) {
     return fates_of(logic->module->context,
                     logic_prepared(logic, function)->body->arguments.items[parameter], 0);
@@ -70,8 +65,7 @@ static unsigned fates_of_parameter(Logic *logic, Function *function, int paramet
 // A copy of the function with only the code that may run if the parameter is null.
 static Function *given_null(Logic *logic, Function *function, int parameter, int depth) {
     Module *module = logic->module;
-    Function *copy = clone_function(module, logic_prepared(logic, function), function->name);
-    (void)POP(module->functions);
+    Function *copy = clone_unlisted(module, logic_prepared(logic, function));
     const Value *pointer = copy->body->arguments.items[parameter];
     PointerUses uses = {0};
     find_pointer_uses(module->context, pointer, &uses);

@@ -47,7 +47,7 @@ static void specialise(Logic *logic, Function *rule, PresenceList presences, Rul
 }
 
 static bool can_be_copied(Module *module, Function *rule) {
-    return rule->body && !rule->linking.is_weak && rule->derivation == DERIVE_FROM_BODY &&
+    return has_own_body(rule) && rule->derivation == DERIVE_FROM_BODY &&
            !uses_private_data(module, rule);
 }
 

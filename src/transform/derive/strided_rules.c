@@ -15,7 +15,7 @@ static bool clears_floats(const Use *use, const Type *element) {
 }
 
 static bool is_strideable(Logic *logic, Function *function, int position, int depth) {
-    if (!function->body || function->linking.is_weak || depth > DEEPEST_CALLEE ||
+    if (!has_own_body(function) || depth > DEEPEST_CALLEE ||
         uses_private_data(logic->module, function))
         return false;
     const Value *parameter = logic_prepared(logic, function)->body->arguments.items[position];

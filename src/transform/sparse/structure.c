@@ -373,7 +373,7 @@ static bool follows_from_decisive(const Structure *structure, const Value *value
 static bool checks_decisive_values(const Structure *structure, const Op *branch) {
     enum { DEEPEST_CHECK = 4 };
     const Op *holder = op_enclosing(branch);
-    return (region_ends_program(branch->regions[0]) || region_ends_program(branch->regions[1])) &&
+    return either_arm_ends_program(branch) &&
            (!holder || bitset_has(&structure->decisive.ops, holder->index)) &&
            fluidity_of(structure, op_operand(branch, 0)) == FLUIDITY_SETTLED &&
            follows_from_decisive(structure, op_operand(branch, 0), DEEPEST_CHECK);

@@ -261,8 +261,7 @@ const char *follow_shortcut(Shortcut shortcut) {
     Tie *tie = shortcut.tie;
     Op *branch = shortcut.branch;
     const Region *original = branch->regions[shortcut.general];
-    if (region_ends_program(branch->regions[0]) || region_ends_program(branch->regions[1]) ||
-        (shortcut.is_kink && is_step_of_solver(original)))
+    if (either_arm_ends_program(branch) || (shortcut.is_kink && is_step_of_solver(original)))
         return NULL;
     Builder b = builder_before(tie->module, branch);
     Model model = {tie, tie->module, tie->context, .fork = ir_if(&b, shortcut.is_tied)};
