@@ -31,6 +31,12 @@ static void recompute(Alternatives *all, Builder *b, Value *value) {
     Displaced old = {value, primal_of(sweep, value), value_map_find(&sweep->shadows, value)};
     PUSH(sweep->context, all->displaced, old);
     const Op *op = value->op;
+    if (counts_truth(walk->structure, op)) {
+        int truth = !arm_for(all, op_operand(op, 0));
+        value_map_set(&sweep->primals, value, ir_integer(b->module, value->type, truth));
+        pointer_set_add(sweep->context, &all->walk.chosen, value);
+        return;
+    }
     if (op->code == OP_SELECT || op->code == OP_IF) {
         int arm = arm_for(all, op_operand(op, 0));
         Value *side =

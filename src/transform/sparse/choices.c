@@ -47,6 +47,11 @@ static bool add_condition(ChoiceSearch *search, Value *condition) {
              is_float(op_operand(condition->op, 0)->type) && !condition->op->region_count));
 }
 
+bool counts_truth(const Structure *structure, const Op *op) {
+    return op->code == OP_CONVERT && op_operand(op, 0)->type->kind == TYPE_BOOL &&
+           fluidity_of(structure, op_operand(op, 0)) != FLUIDITY_SETTLED;
+}
+
 static bool can_enumerate(ChoiceSearch *search, Value *value) {
     if (is_settled_at(search->structure, value, search->access)) {
         PUSH(search->structure->module->context, search->choices.leaves, value);
@@ -55,6 +60,8 @@ static bool can_enumerate(ChoiceSearch *search, Value *value) {
     const Op *op = value->op;
     if (!op || is_float(value->type) || ++search->steps > MOST_STEPS)
         return false;
+    if (counts_truth(search->structure, op))
+        return add_condition(search, op_operand(op, 0));
     Value *sides[2];
     if (op->code == OP_SELECT || op->code == OP_IF)
         return ir_choices(value, sides) && add_condition(search, op_operand(op, 0)) &&

@@ -239,6 +239,27 @@ static void receive_exits(const PatternWalk *walk, Builder *b, const Op *loop) {
         receive(walk, b, (Crossing){.set = walk->exits.items[i]}, loop->results.items[i]);
 }
 
+static Value *moved_by(const PatternWalk *walk, Builder *b, Value *value, LoopStep step) {
+    Value *amount = primal_of(walk->sweep, step.amount);
+    if (is_pointer(value->type))
+        return ir_index(b, value, amount);
+    return ir_binary(b, step.is_subtracted ? OP_SUB : OP_ADD, value, amount);
+}
+
+static void step_counters(const PatternWalk *walk, Builder *b, const Op *loop,
+                          CrossingList crossings) {
+    for (int i = 0; i < crossings.count; i++) {
+        Crossing crossing = crossings.items[i];
+        Value *argument = loop_carried(loop, i).argument;
+        LoopStep step = step_on_staying(walk->structure, loop, i);
+        if (!step.amount || !is_decisive(walk->structure, argument))
+            continue;
+        ir_store(b, crossing.primal, moved_by(walk, b, primal_of(walk->sweep, argument), step));
+        if (crossing.shadow)
+            ir_store(b, crossing.shadow, moved_by(walk, b, shadow_of(walk->sweep, argument), step));
+    }
+}
+
 static void walk_unrolled(PatternWalk *walk, Builder *b, const Op *loop) {
     CrossingList crossings = start_loop(walk, b, loop);
     walk->exits = open_exits(walk, b, crossings);
@@ -249,7 +270,10 @@ static void walk_unrolled(PatternWalk *walk, Builder *b, const Op *loop) {
     Value *outlook = outlook_of(walk, &body, loop_condition(loop));
     Builder ending = builder_if(&body, outlook_allows(&body, outlook, MAY_BE_ZERO));
     leave_loop(walk, &ending, loop, NULL);
-    loop_set_condition(copy, outlook_allows(&body, outlook, MAY_BE_NONZERO));
+    Value *goes_on = outlook_allows(&body, outlook, MAY_BE_NONZERO);
+    Builder staying = builder_if(&body, goes_on);
+    step_counters(walk, &staying, loop, crossings);
+    loop_set_condition(copy, goes_on);
     work_on_log(walk, b, "adc_join_history", mark, NULL);
     close_log(walk, b, mark);
     receive_exits(walk, b, loop);

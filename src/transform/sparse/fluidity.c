@@ -34,6 +34,11 @@ static void raise_values(Spreading *spreading, ValueList values, Fluidity least)
 static void pass_on(FlowVisitor *visitor, Value *from, Value *to) {
     Spreading *spreading = (Spreading *)visitor;
     Structure *structure = spreading->structure;
+    const Op *loop = to->kind == VALUE_ARGUMENT ? to->region->owner : NULL;
+    if (loop && loop->code == OP_LOOP && from == carried_as(to).next) {
+        LoopStep step = step_on_staying(structure, loop, to->position);
+        from = step.amount ? step.amount : from;
+    }
     raise_to(spreading, &structure->fluidities[to->index], fluidity_of(structure, from));
 }
 

@@ -69,7 +69,7 @@ static bool is_linear(const Op *op) {
     case OP_NEXTTOWARD:
         return true;
     default:
-        return op->code == OP_POW && ir_is_real(op_operand(op, 1), 1);
+        return false;
     }
 }
 
@@ -105,6 +105,23 @@ static Value *set_of_product(const PatternWalk *walk, Builder *b, const Op *op, 
     return combine_sets(walk, b, first, second, curvature);
 }
 
+// An exponent from a constant table, such as a reaction's order, is often 0 or 1.
+static Value *set_of_power(const PatternWalk *walk, Builder *b, const Op *op) {
+    Value *exponent = op_operand(op, 1);
+    if (ir_is_real(exponent, 0))
+        return NULL;
+    Value *set = unless_zero(walk, b, exponent, set_of_operands(walk, b, op, 0, 2));
+    if (ir_is_real(exponent, 1) || is_empty(set))
+        return set;
+    Value *curved = combine_sets(walk, b, set, NULL, CURVED_IN_FIRST);
+    ValueList factors = {0};
+    find_zero_factors(walk->structure, exponent, &factors);
+    if (!factors.count || factors.items[0] != exponent)
+        return curved;
+    Value *is_one = ir_binary(b, OP_EQ, primal_of(walk->sweep, exponent), ir_constant(b, exponent, 1));
+    return ir_select(b, is_one, as_handle(b, set), as_handle(b, curved));
+}
+
 static Value *set_of_choice(const PatternWalk *walk, Builder *b, const Op *op) {
     Value *outlook = outlook_of(walk, b, op_operand(op, 0));
     Value *first = set_where(b, outlook_allows(b, outlook, MAY_BE_NONZERO),
@@ -131,9 +148,9 @@ static Value *set_of_result(const PatternWalk *walk, Builder *b, const Op *op) {
     case OP_FMA:
         return join_sets(walk, b, set_of_product(walk, b, op, 1, CURVED_ACROSS),
                          tangent_or_null(walk->sweep, op_operand(op, 2)));
+    case OP_POW:
+        return set_of_power(walk, b, op);
     default:
-        if (op->code == OP_POW && ir_is_real(op_operand(op, 1), 0))
-            return NULL;
         return combine_sets(walk, b, set_of_operands(walk, b, op, 0, op->operands.count), NULL,
                             is_linear(op) ? CURVED_NOWHERE : CURVED_IN_FIRST);
     }

@@ -55,6 +55,34 @@ bool writes_to_slice(const Structure *structure, const ProgramSlice *slice, cons
     return false;
 }
 
+// As `products[r][i] - reactants[r][i]` is.
+static bool is_from_constant_tables(const Structure *structure, const Value *value, int depth) {
+    const Op *op = value->op;
+    if (!op || !depth || !is_integer(value->type))
+        return false;
+    if (op->code == OP_LOAD) {
+        const PointsTo *points_to = structure->activity->points_to;
+        FOR_EACH_BIT (object, pointees(points_to, op_operand(op, 0)))
+            if (!bitset_has(constant_objects(points_to), object))
+                return false;
+        return true;
+    }
+    FOR_EACH (Use *const, use, op->operands)
+        if (!is_from_constant_tables(structure, (*use)->value, depth - 1))
+            return false;
+    return op_is_pure(op);
+}
+
+static bool is_given(const Structure *structure, const Value *factor) {
+    enum { DEEPEST_TABLE = 4 };
+    const Op *op = factor->op;
+    if (!op)
+        return ir_is_constant(factor) || !factor->region->owner;
+    return op->code == OP_LOAD ||
+           (op->code == OP_CONVERT &&
+            is_from_constant_tables(structure, op_operand(op, 0), DEEPEST_TABLE));
+}
+
 void find_zero_factors(const Structure *structure, Value *value, ValueList *factors) {
     enum { MOST_FACTORS = 16 };
     ValueList pending = {0};
@@ -64,8 +92,7 @@ void find_zero_factors(const Structure *structure, Value *value, ValueList *fact
         const Op *op = factor->op;
         if (!is_float(factor->type) || (ir_is_constant(factor) && !ir_is_real(factor, 0)))
             continue;
-        bool is_given = op ? op->code == OP_LOAD : ir_is_constant(factor) || !factor->region->owner;
-        if (is_given && fluidity_of(structure, factor) == FLUIDITY_SETTLED)
+        if (is_given(structure, factor) && fluidity_of(structure, factor) == FLUIDITY_SETTLED)
             PUSH(structure->module->context, *factors, factor);
         for (int k = 0; op && k < factor_count(op); k++)
             PUSH(structure->module->context, pending, op_operand(op, k));
@@ -193,7 +220,7 @@ static void add_rule_arrays(SliceMarker *marker, const Op *call) {
 
 static void add_zero_factors(SliceMarker *marker, const Op *product) {
     ValueList factors = {0};
-    for (int i = 0; i < 2; i++)
+    for (int i = product->code == OP_POW; i < 2; i++)
         find_zero_factors(marker->structure, op_operand(product, i), &factors);
     FOR_EACH (Value *const, factor, factors)
         add_value(marker, *factor);
@@ -214,7 +241,7 @@ static void add_set_work(SliceMarker *marker, const Op *op) {
         add_rule_arrays(marker, op);
     else if (op->code == OP_SELECT)
         (is_float(op_result(op)->type) ? foresee : add_value)(marker, op_operand(op, 0));
-    else if (op->code == OP_MUL || op->code == OP_FMA)
+    else if (op->code == OP_MUL || op->code == OP_FMA || op->code == OP_POW)
         add_zero_factors(marker, op);
     else if (op_class(op) == CLASS_MEMORY && !op_is_allocation(op))
         add_access(marker, op);
@@ -429,7 +456,8 @@ static void mark_loop(SliceMarker *marker, const Op *loop) {
         add_op(marker, loop);
     if (!bitset_has(&marker->slice->ops, loop->index))
         return;
-    if (!is_deciding(marker) || !is_covered(structure, loop)) {
+    bool is_exactly_run = !is_deciding(marker) || !is_covered(structure, loop);
+    if (is_exactly_run) {
         add_controls(marker, loop);
     } else {
         reconsider(marker, loop);
@@ -442,7 +470,8 @@ static void mark_loop(SliceMarker *marker, const Op *loop) {
         if (!has_value(marker, carried.argument) && !has_value(marker, carried.result))
             continue;
         add_value(marker, carried.initial);
-        add_value(marker, carried.next);
+        Value *step = is_exactly_run ? NULL : step_on_staying(structure, loop, i).amount;
+        add_value(marker, step ? step : carried.next);
     }
 }
 

@@ -9,6 +9,7 @@
 #ifndef ADC_TRANSFORM_SPARSE_STRUCTURE_H
 #define ADC_TRANSFORM_SPARSE_STRUCTURE_H
 
+#include "opt/induction.h"
 #include "transform/derive/subject/subject.h"
 
 typedef enum {
@@ -96,6 +97,8 @@ typedef struct {
 } Choices;
 
 Choices choices_of(const Structure *structure, const Op *op);
+// Whether it makes a number of a fluid condition, as in `i + (v < 0)`, which is a choice of 1 or 0.
+bool counts_truth(const Structure *structure, const Op *op);
 // If a float's subscript moves with the inputs, within a small local array: a settled pointer into
 // that array. Otherwise null.
 Value *small_array_of(const Structure *structure, const Op *op);
@@ -111,6 +114,12 @@ Value *value_on_leaving(const Region *arm, Value *value);
 const Region *fluid_exit(const Structure *structure, const Op *branch);
 // Whether a settled condition ends the loop sooner or later.
 bool has_settled_end(const Structure *structure, const Op *loop);
+
+// ---- steps.c ----
+
+// How a value that an unrolled loop carries moves whenever the loop goes on, if branches hide that.
+// Otherwise the amount is null.
+LoopStep step_on_staying(const Structure *structure, const Op *loop, int position);
 
 // ---- fluidity.c ----
 

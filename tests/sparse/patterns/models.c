@@ -212,6 +212,47 @@ TIGHT(median) {
     }
 }
 
+TIGHT(return_under_two_tests) {
+    for (int i = 1; i + 1 < n; i++) {
+        y[i] = x[i] * x[i + 1];
+        if (x[i] <= 0) {
+            y[i] *= x[0];
+            if (x[i + 1] < -0.8)
+                return;
+        }
+    }
+}
+
+TIGHT(pointers_and_late_break) {
+    for (const double *end = x + n - 1; x < end; x++, y++) {
+        if (x[0] > 0) {
+            *y = x[0] * x[1];
+            if (x[1] > 0.8)
+                break;
+        }
+        *y += x[1];
+    }
+}
+
+TIGHT(subscript_from_truths) {
+    for (int i = 1; i + 1 < n; i++) {
+        int sign = (x[i] > 0) - (x[i] <= 0);
+        y[i] = sin(x[i]) * x[i - sign];
+    }
+}
+
+TIGHT(constant_stoichiometry) {
+    static const int used[3][4] = {{1, 1, 0, 0}, {0, 2, 0, 0}, {0, 0, 1, 0}};
+    static const int made[3][4] = {{0, 0, 1, 0}, {0, 0, 0, 1}, {0, 0, 1, 2}};
+    for (int r = 0; r < n / 3; r++) {
+        double rate = 1 + r;
+        for (int s = 0; s < n - 6; s++)
+            rate *= pow(x[s], used[r][s]);
+        for (int s = 0; s < n - 6; s++)
+            y[s] += (made[r][s] - used[r][s]) * rate;
+    }
+}
+
 FOLLOWED(moved_subscript) {
     for (int i = 0; i < n; i++) {
         work[i] = x[i] > 0 ? 2 * x[i] : 0;
