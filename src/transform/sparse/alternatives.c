@@ -11,6 +11,7 @@ typedef struct {
     const Op *op;
     Choices choices;
     unsigned arms;  // Bit k is set if condition k is taken to be false.
+    Value *candidate; // What the winner is taken to be.
     ValueList sets; // A variable for each result that has one, or null.
     ARRAY(Displaced) displaced;
 } Alternatives;
@@ -31,9 +32,11 @@ static void recompute(Alternatives *all, Builder *b, Value *value) {
     Displaced old = {value, primal_of(sweep, value), value_map_find(&sweep->shadows, value)};
     PUSH(sweep->context, all->displaced, old);
     const Op *op = value->op;
-    if (counts_truth(walk->structure, op)) {
-        int truth = !arm_for(all, op_operand(op, 0));
-        value_map_set(&sweep->primals, value, ir_integer(b->module, value->type, truth));
+    if (value == all->choices.winner || counts_truth(walk->structure, op)) {
+        Value *number = value == all->choices.winner
+                            ? all->candidate
+                            : ir_integer(b->module, value->type, !arm_for(all, op_operand(op, 0)));
+        value_map_set(&sweep->primals, value, number);
         pointer_set_add(sweep->context, &all->walk.chosen, value);
         return;
     }
@@ -124,6 +127,26 @@ static void walk_from(Alternatives *all, Builder *b, int k) {
     close_fork(&all->walk, b, &fork);
 }
 
+static void walk_candidate(Alternatives *all, Builder *b, Value *candidate) {
+    Value *mark = open_log(&all->walk, b, all->op);
+    all->candidate = ir_convert(b, candidate, all->choices.winner->type);
+    walk_from(all, b, 0);
+    close_log_aside(&all->walk, b, mark);
+}
+
+static void walk_candidates(Alternatives *all, Builder *b) {
+    const Sweep *sweep = all->walk.sweep;
+    const Value *winner = all->choices.winner;
+    const Op *search = winner->op;
+    Value *mark = open_log(&all->walk, b, all->op);
+    walk_candidate(all, b, primal_of(sweep, loop_carried(search, winner->position).initial));
+    const Op *loop = ir_for(b, primal_of(sweep, op_operand(search, 0)),
+                            primal_of(sweep, op_operand(search, 1)), "candidate");
+    Builder body = builder_within(b, loop->regions[0]);
+    walk_candidate(all, &body, loop_counter(loop));
+    close_log_joined(&all->walk, b, mark);
+}
+
 void walk_alternatives(const PatternWalk *walk, Builder *b, const Op *op, Choices choices) {
     Alternatives all = {*walk, op, .choices = choices};
     all.walk.course = COURSE_POSSIBLE;
@@ -132,7 +155,10 @@ void walk_alternatives(const PatternWalk *walk, Builder *b, const Op *op, Choice
              has_sets(walk) && is_active(walk->sweep->activity, *result)
                  ? ir_zeroed_variable(b, (*result)->type, NULL)
                  : NULL);
-    walk_from(&all, b, 0);
+    if (choices.winner)
+        walk_candidates(&all, b);
+    else
+        walk_from(&all, b, 0);
     for (int i = 0; i < all.sets.count; i++)
         if (all.sets.items[i])
             set_tangent(walk->sweep, op->results.items[i], ir_load(b, all.sets.items[i]));

@@ -1,8 +1,9 @@
 // choices.c: finds the addresses that a few conditions choose among settled ones.
 //
 // In `u[v > 0 ? i - 1 : i + 1]` the address is fluid, but it is one of two. The access is covered
-// like a branch, with the address worked out again in each arm. Any other fluid subscript of a
-// small local array, such as a pivot, is taken to reach all of the array.
+// like a branch, with the address worked out again in each arm. So is the *winner* of a search, as
+// in `if (x[j] < x[best]) best = j`, which is what it started as or one of the counter's values. Any
+// other fluid subscript of a small local array, such as a pivot, is taken to reach all of the array.
 #include "transform/derive/shadow.h"
 #include "transform/sparse/structure.h"
 
@@ -13,6 +14,7 @@ typedef struct {
     const Op *access;
     Choices choices;
     int steps;
+    bool reads_table;
 } ChoiceSearch;
 
 bool is_visible_at(const Value *value, const Op *op) {
@@ -52,6 +54,43 @@ bool counts_truth(const Structure *structure, const Op *op) {
            fluidity_of(structure, op_operand(op, 0)) != FLUIDITY_SETTLED;
 }
 
+static bool is_kept_or_counter(const Op *loop, Carried carried, const Value *value, int depth) {
+    if (value == carried.argument || value == loop_counter(loop) ||
+        ir_operand_of(value, OP_CONVERT) == loop_counter(loop))
+        return true;
+    return depth > 0 && is_chosen(value) &&
+           is_kept_or_counter(loop, carried, chosen_way(value, true), depth - 1) &&
+           is_kept_or_counter(loop, carried, chosen_way(value, false), depth - 1);
+}
+
+static bool is_winner(const Value *value) {
+    enum { DEEPEST_CHOICE = 6 };
+    const Op *loop = ir_defined_by(value, OP_FOR);
+    if (!loop || !is_integer(value->type))
+        return false;
+    Carried carried = loop_carried(loop, value->position);
+    return is_kept_or_counter(loop, carried, carried.next, DEEPEST_CHOICE);
+}
+
+// A winner may start outside its array, as -1 does, so the array's extent has to be known.
+static bool add_winner(ChoiceSearch *search, Value *winner) {
+    if (search->choices.winner)
+        return search->choices.winner == winner;
+    const Op *loop = winner->op, *access = search->access;
+    if (!op_is_scalar_access(access) ||
+        !has_known_extent(search->structure->activity, op_operand(access, 0)))
+        return false;
+    search->choices.winner = winner;
+    Value *ends[] = {loop_carried(loop, winner->position).initial, op_operand(loop, 0),
+                     op_operand(loop, 1)};
+    for (int i = 0; i < COUNT_OF(ends); i++) {
+        if (!is_settled_at(search->structure, ends[i], access))
+            return false;
+        PUSH(search->structure->module->context, search->choices.leaves, ends[i]);
+    }
+    return true;
+}
+
 static bool can_enumerate(ChoiceSearch *search, Value *value) {
     if (is_settled_at(search->structure, value, search->access)) {
         PUSH(search->structure->module->context, search->choices.leaves, value);
@@ -62,6 +101,10 @@ static bool can_enumerate(ChoiceSearch *search, Value *value) {
         return false;
     if (counts_truth(search->structure, op))
         return add_condition(search, op_operand(op, 0));
+    if (is_winner(value))
+        return fluidity_of(search->structure, value) == FLUIDITY_OF_INPUTS &&
+               add_winner(search, value);
+    search->reads_table |= op->code == OP_LOAD;
     Value *sides[2];
     if (op->code == OP_SELECT || op->code == OP_IF)
         return ir_choices(value, sides) && add_condition(search, op_operand(op, 0)) &&
@@ -106,7 +149,7 @@ Choices choices_of(const Structure *structure, const Op *op) {
             return (Choices){0};
         PUSH(structure->module->context, search.choices.operands, op_operand(op, i));
     }
-    return search.choices;
+    return search.choices.winner && search.reads_table ? (Choices){0} : search.choices;
 }
 
 static bool is_small_array(const Activity *activity, int object, const Type *element) {
@@ -118,7 +161,7 @@ static bool is_small_array(const Activity *activity, int object, const Type *ele
 }
 
 Value *small_array_of(const Structure *structure, const Op *op) {
-    if (!op_is_scalar_access(op) || choices_of(structure, op).conditions.count)
+    if (!op_is_scalar_access(op) || has_choices(choices_of(structure, op)))
         return NULL;
     Value *address = op_operand(op, 0);
     if (fluidity_of(structure, address) != FLUIDITY_OF_INPUTS || is_decisive(structure, address))

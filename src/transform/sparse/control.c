@@ -96,8 +96,7 @@ static bool may_store_sets(const PatternWalk *walk, const Op *op) {
     return has_sets(walk) && writes_active_memory(walk->sweep->activity, op);
 }
 
-// Null if there is nothing to log.
-static Value *open_log(const PatternWalk *walk, Builder *b, const Op *op) {
+Value *open_log(const PatternWalk *walk, Builder *b, const Op *op) {
     if (!may_store_sets(walk, op))
         return NULL;
     return ir_call_helper(b, "adc_open", ir_type(b, TYPE_SIZE), ARGUMENTS(walk->run.state));
@@ -117,6 +116,16 @@ static Value *work_on_log(const PatternWalk *walk, Builder *b, const char *helpe
 static void close_log(const PatternWalk *walk, Builder *b, Value *mark) {
     if (mark)
         ir_call_helper(b, "adc_close", NULL, ARGUMENTS(walk->run.state));
+}
+
+void close_log_aside(const PatternWalk *walk, Builder *b, Value *mark) {
+    work_on_log(walk, b, "adc_set_aside", mark, NULL);
+    close_log(walk, b, mark);
+}
+
+void close_log_joined(const PatternWalk *walk, Builder *b, Value *mark) {
+    work_on_log(walk, b, "adc_join_history", mark, NULL);
+    close_log(walk, b, mark);
 }
 
 // ---- Branches ----
@@ -188,8 +197,7 @@ static void walk_exit(const PatternWalk *walk, Builder *b, const Op *op, const R
     Value *mark = open_log(walk, &aside, op);
     walk_region(walk, &aside, leaving);
     leave_loop(walk, &aside, op_innermost_loop(op), leaving);
-    work_on_log(walk, &aside, "adc_set_aside", mark, NULL);
-    close_log(walk, &aside, mark);
+    close_log_aside(walk, &aside, mark);
     int staying = leaving == op->regions[0];
     Value *stays = outlook_allows(b, outlook, outlook_for_arm(staying));
     walk_arms(walk, b, op, staying == 0 ? stays : ir_unary(b, OP_NOT, stays));
@@ -274,8 +282,7 @@ static void walk_unrolled(PatternWalk *walk, Builder *b, const Op *loop) {
     Builder staying = builder_if(&body, goes_on);
     step_counters(walk, &staying, loop, crossings);
     loop_set_condition(copy, goes_on);
-    work_on_log(walk, b, "adc_join_history", mark, NULL);
-    close_log(walk, b, mark);
+    close_log_joined(walk, b, mark);
     receive_exits(walk, b, loop);
 }
 
@@ -365,7 +372,7 @@ static void walk_op(const PatternWalk *walk, Builder *b, const Op *op) {
     const Structure *structure = walk->structure;
     bool decides = walk->course != COURSE_VALUES && bitset_has(&structure->decisive.ops, op->index);
     Choices choices = decides && !op->region_count ? choices_of(structure, op) : (Choices){0};
-    if (choices.conditions.count) {
+    if (has_choices(choices)) {
         walk_alternatives(walk, b, op, choices);
     } else if (decides && op->region_count && is_covered(structure, op)) {
         walk_every_way(walk, b, op);

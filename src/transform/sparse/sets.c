@@ -175,16 +175,6 @@ static void visit_to_save(const CellVisitor *visitor, Builder *b, Pair cells) {
     save_cell(((const SetVisitor *)visitor)->walk, b, cells.first);
 }
 
-// The graph knows the extents of the shadows for the caller's memory.
-static bool has_known_extent(const Activity *activity, const Value *pointer) {
-    FOR_EACH_BIT (object, pointees(activity->points_to, pointer)) {
-        ObjectKind kind = object_at(activity->points_to, object)->kind;
-        if (kind != OBJECT_ARGUMENT && kind != OBJECT_BEYOND)
-            return false;
-    }
-    return has_shadow(activity, pointer) && shadow_is_certain(activity, pointer);
-}
-
 static Value *has_memory(const PatternWalk *walk, Builder *b, OpAccess access) {
     Sweep *sweep = walk->sweep;
     if (!has_known_extent(sweep->activity, access.pointer)) {

@@ -9,6 +9,7 @@
 #include "analysis/calls/model.h"
 #include "analysis/slice.h"
 #include "opt/passes.h"
+#include "transform/derive/shadow.h"
 #include "transform/sparse/rule_arrays.h"
 
 typedef struct {
@@ -16,6 +17,7 @@ typedef struct {
     Context *context;
     ProgramSlice *slice; // The one that is growing.
     bool has_changed, must_restart;
+    BitSet uncoverable; // The loops that will have to be followed, unless all starts again first.
 } SliceMarker;
 
 // ---- Questions ----
@@ -37,6 +39,15 @@ bool is_covered(const Structure *structure, const Op *op) {
 
 bool holds_sets(const Structure *structure, const Value *pointer) {
     return points_to_active(structure->activity, pointer);
+}
+
+bool has_known_extent(const Activity *activity, const Value *pointer) {
+    FOR_EACH_BIT (object, pointees(activity->points_to, pointer)) {
+        ObjectKind kind = object_at(activity->points_to, object)->kind;
+        if (kind != OBJECT_ARGUMENT && kind != OBJECT_BEYOND)
+            return false;
+    }
+    return has_shadow(activity, pointer) && shadow_is_certain(activity, pointer);
 }
 
 bool writes_callers_memory(const Structure *structure, const Op *op) {
@@ -185,7 +196,7 @@ static bool hides_cells(const Activity *activity, const Op *op) {
 // Returns whether the op is walked once for each of a few addresses.
 static bool add_choices(SliceMarker *marker, const Op *op) {
     Choices choices = choices_of(marker->structure, op);
-    if (!choices.conditions.count)
+    if (!has_choices(choices))
         return false;
     FOR_EACH (Value *const, condition, choices.conditions)
         if (is_visible_at(*condition, op))
@@ -440,12 +451,17 @@ static LoopCover fitting_cover(const SliceMarker *marker, const Op *loop) {
     return LOOP_CLOSED;
 }
 
-// What stands in the way of closing a loop may be gone once its counter is settled.
+// What stands in the way of covering a loop may be gone once its counter is settled, or that of a
+// loop around it.
 static void reconsider(SliceMarker *marker, const Op *loop) {
     LoopCover *cover = &marker->structure->loop_covers[loop->index];
     if (fitting_cover(marker, loop) == *cover)
         return;
-    *cover = *cover == LOOP_CLOSED && loop->code == OP_LOOP ? LOOP_UNROLLED : LOOP_FOLLOWED;
+    if (*cover == LOOP_UNROLLED) {
+        bitset_add(marker->context, &marker->uncoverable, loop->index);
+        return;
+    }
+    *cover = loop->code == OP_LOOP ? LOOP_UNROLLED : LOOP_FOLLOWED;
     marker->must_restart = true;
 }
 
@@ -520,7 +536,11 @@ static bool try_marking(Structure *structure) {
         grow_slice(&marker, &structure->decisive);
         grow_slice(&marker, &structure->needed);
     }
-    return !marker.must_restart && !settle_followed(structure);
+    if (marker.must_restart)
+        return false;
+    FOR_EACH_BIT (index, &marker.uncoverable)
+        structure->loop_covers[index] = LOOP_FOLLOWED;
+    return bitset_is_empty(&marker.uncoverable) && !settle_followed(structure);
 }
 
 // The pattern and its guard run such a call besides the derivative, and cannot undo what it does.

@@ -77,6 +77,8 @@ bool writes_to_slice(const Structure *structure, const ProgramSlice *slice, cons
 // do.
 void find_zero_factors(const Structure *structure, Value *value, ValueList *factors);
 bool holds_sets(const Structure *structure, const Value *pointer);
+// Whether the graph knows where the pointer's shadow ends, as it does for the caller's memory.
+bool has_known_extent(const Activity *activity, const Value *pointer);
 bool writes_callers_memory(const Structure *structure, const Op *op);
 // Whether its result is zero follows from whether its operands are.
 bool passes_outlook(const Op *op);
@@ -91,10 +93,16 @@ Function *entered_callee(const Activity *activity, const Op *op);
 
 // How the operands that locate an op's sets follow from a few conditions.
 typedef struct {
-    ValueList conditions; // There are none if the op is walked just once.
+    ValueList conditions;
+    Value *winner; // Of a search by a FOR, or null.
     ValueList operands;
     ValueList leaves; // The settled values that those are computed from.
 } Choices;
+
+// Otherwise the op is walked just once.
+static inline bool has_choices(Choices choices) {
+    return choices.conditions.count || choices.winner;
+}
 
 Choices choices_of(const Structure *structure, const Op *op);
 // Whether it makes a number of a fluid condition, as in `i + (v < 0)`, which is a choice of 1 or 0.

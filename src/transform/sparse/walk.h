@@ -36,6 +36,13 @@ void walk_call(const PatternWalk *walk, Builder *b, const Op *call);
 
 // ---- control.c ----
 
+// Starts logging the sets that the op stores. Gives the mark, or null if there is nothing to log.
+Value *open_log(const PatternWalk *walk, Builder *b, const Op *op);
+// Takes those stores back, but keeps them in their cells' history.
+void close_log_aside(const PatternWalk *walk, Builder *b, Value *mark);
+// Gives each cell all that it has held since the mark.
+void close_log_joined(const PatternWalk *walk, Builder *b, Value *mark);
+
 // Two arms that run one after the other, where the outlook allows, and whose stores are merged.
 typedef struct {
     Value *outlook, *takes_both;

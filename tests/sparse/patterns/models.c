@@ -223,6 +223,26 @@ TIGHT(return_under_two_tests) {
     }
 }
 
+COVERED(return_from_a_triangle) {
+    for (int i = 0; i < n - 5; i++)
+        for (int j = 0; j < i; j++) {
+            if (x[j] < -0.9)
+                return;
+            y[i] += x[i] * x[j];
+        }
+}
+
+COVERED(winner_of_a_search) {
+    for (int i = 0; i + 2 < n; i += 3) {
+        int best = -1;
+        for (int j = i; j < i + 3; j++)
+            if (x[j] > -0.5 && (best < 0 || x[j] > x[best]))
+                best = j;
+        if (best >= 0)
+            y[best] = x[best] * x[n - 1];
+    }
+}
+
 TIGHT(pointers_and_late_break) {
     for (const double *end = x + n - 1; x < end; x++, y++) {
         if (x[0] > 0) {
