@@ -162,10 +162,21 @@ static void add_array_between(CellSearch *search, const Value *pointer) {
 
 // ---- The values that matter ----
 
+static bool leads_to_tape(const PointsTo *points_to, const Value *pointer) {
+    FOR_EACH_BIT (object, pointees(points_to, pointer)) {
+        const Op *allocation = object_at(points_to, object)->allocation;
+        if (allocation && op_class(allocation) == CLASS_TAPE)
+            return true;
+    }
+    return false;
+}
+
 static void require_side(CellSearch *search, const Value *value, const Value *place) {
     if (place != value && !side_at(&search->flows, place))
         add_array_between(search, place);
     const BlockSide *side = side_at(&search->flows, place);
+    if (!side && place != value && leads_to_tape(search->flows.activity->points_to, place))
+        give_up(&search->flows, "the gradient tapes an inner loop, as it does for a recurrence");
     if (!side || side->scalar != value->type)
         give_up(&search->flows, "derivatives are read through a pointer that may lead to several "
                                 "arrays");

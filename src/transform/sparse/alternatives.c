@@ -10,9 +10,9 @@ typedef struct {
     PatternWalk walk;
     const Op *op;
     Choices choices;
-    unsigned arms;  // Bit k is set if condition k is taken to be false.
+    unsigned arms;    // Bit k is set if condition k is taken to be false.
     Value *candidate; // What the winner is taken to be.
-    ValueList sets; // A variable for each result that has one, or null.
+    ValueList sets;   // A variable for each result that has one, or null.
     ARRAY(Displaced) displaced;
 } Alternatives;
 

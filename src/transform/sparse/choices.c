@@ -2,8 +2,9 @@
 //
 // In `u[v > 0 ? i - 1 : i + 1]` the address is fluid, but it is one of two. The access is covered
 // like a branch, with the address worked out again in each arm. So is the *winner* of a search, as
-// in `if (x[j] < x[best]) best = j`, which is what it started as or one of the counter's values. Any
-// other fluid subscript of a small local array, such as a pivot, is taken to reach all of the array.
+// in `if (x[j] < x[best]) best = j`, which is what it started as or one of the counter's values.
+// Any other fluid subscript of a small local array, such as a pivot, is taken to reach all of the
+// array.
 #include "transform/derive/shadow.h"
 #include "transform/sparse/structure.h"
 

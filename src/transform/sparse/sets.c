@@ -118,7 +118,8 @@ static Value *set_of_power(const PatternWalk *walk, Builder *b, const Op *op) {
     find_zero_factors(walk->structure, exponent, &factors);
     if (!factors.count || factors.items[0] != exponent)
         return curved;
-    Value *is_one = ir_binary(b, OP_EQ, primal_of(walk->sweep, exponent), ir_constant(b, exponent, 1));
+    Value *is_one =
+        ir_binary(b, OP_EQ, primal_of(walk->sweep, exponent), ir_constant(b, exponent, 1));
     return ir_select(b, is_one, as_handle(b, set), as_handle(b, curved));
 }
 

@@ -2,13 +2,13 @@
 //
 // A `break` or a `return` may lie under several tests of floats, with other work between them:
 //
-//   stays, i' = if x[i] < 0 { ...; yield x[i] > -1, x[i] > -1 ? i + 1 : i } else { yield true, i + 1 }
+//   stays, i' = if x[i] < 0 { ...; yield ok, ok ? i + 1 : i } else { yield true, i + 1 }
 //
 // Then `i'` is fluid. But each iteration that does run starts from `i + 1`, so `i` is settled.
 #include "analysis/loops/facts.h"
 #include "transform/sparse/structure.h"
 
-enum { MOST_WAYS = 256 };
+enum { MOST_WAYS = 256, DEEPEST_CONDITION = 4 };
 
 typedef struct {
     Context *context;
@@ -18,24 +18,34 @@ typedef struct {
     int ways;
 } StepSearch;
 
-static bool is_refuted(FactList facts, Fact fact) {
-    const Value *condition = resolve_choices(facts, fact.condition);
+static bool may_hold(FactList facts, const Value *condition, bool truth, int depth) {
+    condition = resolve_choices(facts, condition);
     if (condition->kind == VALUE_INTEGER)
-        return (condition->integer != 0) != fact.truth;
-    const Op *test = condition->op;
-    if (!test || (test->code != OP_EQ && test->code != OP_NE))
-        return false;
-    const Value *x = resolve_choices(facts, op_operand(test, 0));
-    const Value *y = resolve_choices(facts, op_operand(test, 1));
-    return x->kind == VALUE_INTEGER && y->kind == VALUE_INTEGER &&
-           ((x->integer == y->integer) == (test->code == OP_EQ)) != fact.truth;
+        return (condition->integer != 0) == truth;
+    FOR_EACH (const Fact, fact, facts)
+        if (fact->condition == condition && fact->truth != truth)
+            return false;
+    const Op *op = depth > 0 ? condition->op : NULL;
+    if (op && op->code == OP_NOT)
+        return may_hold(facts, op_operand(op, 0), !truth, depth - 1);
+    if (op && (op->code == OP_AND || op->code == OP_OR)) {
+        int count = may_hold(facts, op_operand(op, 0), truth, depth - 1) +
+                    may_hold(facts, op_operand(op, 1), truth, depth - 1);
+        return count >= ((op->code == OP_AND) == truth ? 2 : 1);
+    }
+    if (!op || (op->code != OP_EQ && op->code != OP_NE))
+        return true;
+    const Value *x = resolve_choices(facts, op_operand(op, 0));
+    const Value *y = resolve_choices(facts, op_operand(op, 1));
+    return x->kind != VALUE_INTEGER || y->kind != VALUE_INTEGER ||
+           ((x->integer == y->integer) == (op->code == OP_EQ)) == truth;
 }
 
 // Adds what each fact says of the arms that the others choose. Returns whether all may hold.
 static bool draw_conclusions(Context *context, FactList *facts) {
     for (int i = 0; i < facts->count; i++) {
         Fact fact = facts->items[i];
-        if (is_refuted(*facts, fact))
+        if (!may_hold(*facts, fact.condition, fact.truth, DEEPEST_CONDITION))
             return false;
         add_fact(context, facts, resolve_choices(*facts, fact.condition), fact.truth);
     }

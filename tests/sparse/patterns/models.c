@@ -226,9 +226,10 @@ TIGHT(return_under_two_tests) {
 COVERED(return_from_a_triangle) {
     for (int i = 0; i < n - 5; i++)
         for (int j = 0; j < i; j++) {
-            if (x[j] < -0.9)
+            if (x[j] > -0.5)
+                y[i] += x[i] * x[j];
+            else if (i > 3)
                 return;
-            y[i] += x[i] * x[j];
         }
 }
 
