@@ -110,7 +110,7 @@ static Suspect suspect_call(const Activity *activity, const Op *call) {
                 "'%s' may not be the equation that '%s' solves, or the solver may stop too early",
                 solver->residual->name, solver->function->name),
             .location = solver->residual->location};
-    if (callee->origin == ORIGIN_RUNTIME)
+    if (callee->origin == ORIGIN_RUNTIME || *implicit_stand_in(activity->program->module, callee))
         return (Suspect){0};
     if (callee->rules && has_adjoint(activity, call))
         return suspect_rules(context, call, callee);

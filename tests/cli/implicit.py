@@ -194,6 +194,19 @@ class Implicit(CliTest):
             int main(void) { double d_a = 0; f_grad(3, &d_a); return d_a != 6; }""")
         tools.must_run(self.build("-DUSED=1", "main.c", "more.c", "grad.c"))
 
+    def test_solver_with_a_workspace_behind_the_entrys_struct(self):
+        self.write("model.c", """typedef struct { double k, error, *u, *work; } Model;
+            void defect(Model *m, double *r) { *r = 4 * *m->u - m->k; }
+            void solve(Model *m) { defect(m, m->work), *m->u -= *m->work / 4, m->error = *m->work; }
+            double f(Model *m) { solve(m); return *m->u; }""")
+        options = ["model.c", "-f", "f", "--wrt", "m->k", "--rule", "implicit:solve(m->u[1])=defect"]
+        self.fails(1, "writes the member 'error'", "jvp", *options, "--out", "m->error")
+        self.succeeds("grad", *options, "-o", "grad.c")
+        self.write("main.c", """#include "model.c"
+            double f_grad(Model *m, double *d_k);
+            int main(void) { double u = 0, work, d_k = 0; f_grad(&(Model){1, 0, &u, &work}, &d_k); return d_k != 0.25; }""")
+        tools.must_run(self.build("main.c", "grad.c"))
+
     def test_residual_that_strays_from_its_root(self):
         self.write("stray.c", STRAY)
         self.write("main.c", STRAY_MAIN)

@@ -46,12 +46,16 @@ static bool is_loaded_from_const_member(const Value *pointer) {
            is_const_object(field->field->declared->element);
 }
 
-static const Field *float_member(const Value *pointer) {
-    const Op *field = ir_defined_by(pointer, OP_FIELD);
-    const Type *type = field ? field->field->declared : NULL;
+// The field if it is a float or an array of them, and otherwise null. It may be null itself.
+static const Field *float_member_of(const Field *field) {
+    const Type *type = field ? field->declared : NULL;
     while (type && is_sequence(type))
         type = type->element;
-    return type && is_float(type) ? field->field : NULL;
+    return type && is_float(type) ? field : NULL;
+}
+
+static const Field *float_member(const Value *pointer) {
+    return ir_defined_by(pointer, OP_FIELD) ? float_member_of(pointer->op->field) : NULL;
 }
 
 // Follows the pointer back, through helpers' parameters too, to each member that it may start at.
@@ -124,25 +128,21 @@ static bool is_useful_read(const Activity *activity, const Op *op) {
            has_useful_floats(activity->graph, pointees(activity->points_to, destination_of(op)));
 }
 
-static bool names_output(const Member *member, const Field *field) {
-    FOR_EACH (Member *const, child, member->children)
-        if (((*child)->field == field && (*child)->is_output) || names_output(*child, field))
+// Of a shadow that the wrapper makes, the caller sees only the members that are named as outputs.
+static bool is_seen_by_caller(const Activity *activity, int object, const Field *field) {
+    const Question *question = activity->question;
+    const Object *known = object_at(activity->points_to, object);
+    if (!has_hidden_shadow(question, known))
+        return role_of_object(question, known) == ROLE_SHADOWED;
+    MemberList members = resolved_members(question);
+    FOR_EACH (Member *const, member, members)
+        if ((*member)->is_output && bitset_has(&(*member)->objects, object) &&
+            (!field || (*member)->field == field || !float_member_of((*member)->field)))
             return true;
     return false;
 }
 
-static bool is_seen_by_caller(const Activity *activity, int object, const Field *member) {
-    const Question *question = activity->question;
-    const Object *known = object_at(activity->points_to, object);
-    if (role_of_object(question, known) != ROLE_SHADOWED)
-        return false;
-    if (!member || !has_hidden_shadow(question, known) || !known->argument || !question->members)
-        return true;
-    const Member *tree = question->members[known->argument->position];
-    return tree && names_output(tree, member);
-}
-
-// The useful loads, and for each object that the caller or a rule reads, a touch without an op.
+// The useful loads, and what calls with rules are handed.
 static TouchList useful_reads(const Survey *survey) {
     const Activity *activity = survey->activity;
     TouchList reads = {0};
@@ -201,8 +201,9 @@ static bool refuse_write(const OutputCheck *check, const Touch *write) {
         refuse(check, write->op->location,
                format(context_of(activity), "writes %s",
                       describe_floats(activity, object, write->member)),
-               write->member ? "if it needs no derivative, say so with --const TYPE.MEMBER"
-                             : "if it is only a work array, give the solver one of its own");
+               write->member || object_at(activity->points_to, object)->member
+                   ? "if it needs no derivative, say so with --const TYPE.MEMBER"
+                   : "if it is only a work array, give the solver one of its own");
         return true;
     }
     return false;
@@ -231,8 +232,8 @@ static bool refuse_possible_write(const OutputCheck *check, const Touch *write) 
                format(context_of(activity), "may write %s",
                       describe_floats(activity, object, found ? found->member : NULL)),
                format(context_of(activity),
-                      "if '%s' does not write it, add the file that defines that, or pass it as "
-                      "const",
+                      "if '%s' does not write it, add the file that defines that, pass it as "
+                      "const, or name it with --const",
                       op_callee(write->op) ? op_callee(write->op)->name : "the call"));
         return true;
     }
@@ -263,7 +264,7 @@ void check_solver_outputs(const Activity *activity, const Op *call, const Implic
         add_op(&survey, &check.by_rule, op);
     if (gives_useful_extra(&check))
         refuse(&check, call->location, "returns a floating value",
-               "if it is no output, name those that are with --out");
+               "if it is only a report, call the solver from a function that drops it");
     FOR_EACH (const Touch, write, check.by_solver.writes)
         if (refuse_write(&check, write))
             return;
