@@ -207,6 +207,22 @@ class Implicit(CliTest):
             int main(void) { double u = 0, work, d_k = 0; f_grad(&(Model){1, 0, &u, &work}, &d_k); return d_k != 0.25; }""")
         tools.must_run(self.build("main.c", "grad.c"))
 
+    def test_hessian_by_members_that_may_overlap(self):
+        self.write("model.c", """typedef struct { int n; double *b, *u, *work, *weight; } Model;
+            void defect(Model *m, double *r) { for (int i = 0; i < m->n; i++) r[i] = m->u[i] * m->b[i] - 1; }
+            void solve(Model *m) { for (int i = 0; i < m->n; i++) m->work[i] = 1 / m->b[i], m->u[i] = m->work[i]; }
+            double f(Model *m) { solve(m); return *m->u * *m->weight; }""")
+        self.succeeds("hessian", "model.c", "-f", "f", "--wrt", "m->b", "--rule", "implicit:solve(m->u[m->n])=defect",
+                      *(f"--size=m->{name}[m->n]" for name in ("b", "u", "work")), "-o", "second.c")
+        self.write("main.c", """#include "model.c"
+            double f_hessian(Model *m, double *gradient, double *hessian);
+            int main(void) {
+                double b = 2, u = 0, work, weight = 4, gradient = 0, hessian;
+                f_hessian(&(Model){1, &b, &u, &work, &weight}, &gradient, &hessian);
+                return gradient != -1 || hessian != 1;
+            }""")
+        tools.must_run(self.build("main.c", "second.c"))
+
     def test_residual_that_strays_from_its_root(self):
         self.write("stray.c", STRAY)
         self.write("main.c", STRAY_MAIN)

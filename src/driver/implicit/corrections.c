@@ -175,7 +175,25 @@ Function *array_correction(Module *module, const Type *real) {
     return *correction = *correction ? *correction : build_array_correction(module, real);
 }
 
-Function *system_closer(Module *module) {
+// A cast in plain sight might lead to any array whose address the program takes as an integer.
+static Function *system_finder(Module *module) {
+    static const MemoTable finders = {sizeof(Function *)};
+    static const CallModel model = {.traits = CALL_IS_SEALED | CALL_WRITES_NOTHING |
+                                              CALL_ONLY_COMPUTES | CALL_TOUCHES_NOTHING_NEW};
+    Function **finder = (Function **)side_record(module, &finders, module);
+    if (*finder)
+        return *finder;
+    const Type *untyped = type_pointer(module->types, type_basic(module->types, TYPE_VOID));
+    Draft draft = draft_new(module, untyped, (Location){0});
+    Value *handle = draft_parameter(&draft, type_stddef(module->types, TYPE_SIZE), "handle");
+    *finder = finish_glue(&draft, "system_at", ir_convert(&draft.b, handle, untyped));
+    (*finder)->derivation = DERIVE_AS_CONSTANT;
+    (*finder)->model = &model;
+    (*finder)->origin = ORIGIN_RUNTIME;
+    return *finder;
+}
+
+static Function *system_closer(Module *module) {
     static const MemoTable closers = {sizeof(Function *)};
     static const CallModel model = {.traits = CALL_IS_SEALED | CALL_WRITES_NOTHING |
                                               CALL_ONLY_COMPUTES | CALL_TOUCHES_NOTHING_NEW |
@@ -191,4 +209,10 @@ Function *system_closer(Module *module) {
     (*closer)->model = &model;
     (*closer)->origin = ORIGIN_RUNTIME;
     return *closer;
+}
+
+void close_system(Builder *b, Value *handle) {
+    Value *system =
+        op_result(ir_call(b, system_finder(b->module), (ValueList){.items = &handle, .count = 1}));
+    ir_call(b, system_closer(b->module), (ValueList){.items = &system, .count = 1});
 }

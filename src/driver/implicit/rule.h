@@ -50,7 +50,7 @@ Function *build_stand_in(Module *module, ImplicitRule *rule, int order);
 Function *build_scalar_correction(Module *module, const ImplicitRule *rule);
 // (system, 0, n, residuals). It zeroes the residuals, with the derivative of a Newton step.
 Function *array_correction(Module *module, const Type *real);
-Function *system_closer(Module *module);
+void close_system(Builder *b, Value *handle);
 // Takes an outcome of the run-time library, and goes to ADC_FAIL unless that is a success.
 Function *build_failure(Module *module, const ImplicitRule *rule);
 

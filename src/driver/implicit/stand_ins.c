@@ -151,7 +151,7 @@ static void correct_array(StandInDraft *stand_in) {
             take_step(b, system, root, residuals, length);
         ir_free(b, residuals);
     }
-    ir_call_converted(b, system_closer(b->module), (ValueList){.items = &system, .count = 1});
+    close_system(b, system);
 }
 
 Function *build_stand_in(Module *module, ImplicitRule *rule, int order) {
