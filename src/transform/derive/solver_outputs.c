@@ -14,27 +14,27 @@ typedef struct {
     const BitSet *objects;
     const Field *member;
     bool is_read_only; // They lie behind a member that points to const.
-} Touch;
+} FloatUse;
 
-typedef ARRAY(Touch) TouchList;
+typedef ARRAY(FloatUse) FloatUseList;
 
 typedef struct {
-    TouchList reads, writes;
-    TouchList possible_writes; // By calls that adc cannot see into.
+    FloatUseList reads, writes;
+    FloatUseList possible_writes; // By calls that adc cannot see into.
     PointerSet *functions;
-} Touches;
+} FloatUses;
 
 typedef struct {
     FlowVisitor visitor;
     const Activity *activity;
     Context *context;
     ValueList *sources; // By index: the pointers that flow into each value.
-} Survey;
+} PointerSurvey;
 
 // ---- What code touches ----
 
 static void note_source(FlowVisitor *visitor, Value *from, Value *to) {
-    Survey *survey = (Survey *)visitor;
+    PointerSurvey *survey = (PointerSurvey *)visitor;
     if (is_pointer(to->type))
         PUSH(survey->context, survey->sources[to->index], from);
 }
@@ -59,8 +59,8 @@ static const Field *float_member(const Value *pointer) {
 }
 
 // Follows the pointer back, through helpers' parameters too, to each member that it may start at.
-static void add_touches(const Survey *survey, TouchList *list, const Op *op, const Value *pointer,
-                        PointerSet **seen) {
+static void add_touches(const PointerSurvey *survey, FloatUseList *list, const Op *op,
+                        const Value *pointer, PointerSet **seen) {
     if (is_constant_pointer(survey->activity, pointer))
         return;
     while (pointer->kind == VALUE_RESULT && op_moves_pointer(pointer->op) &&
@@ -73,17 +73,18 @@ static void add_touches(const Survey *survey, TouchList *list, const Op *op, con
         add_touches(survey, list, op, *source, seen);
     if (!sources.count)
         PUSH(survey->context, *list,
-             ((Touch){op, pointees(survey->activity->points_to, pointer), float_member(pointer),
-                      is_loaded_from_const_member(pointer)}));
+             ((FloatUse){op, pointees(survey->activity->points_to, pointer), float_member(pointer),
+                         is_loaded_from_const_member(pointer)}));
 }
 
-static void add_access(const Survey *survey, TouchList *list, const Op *op, const Value *pointer) {
+static void add_access(const PointerSurvey *survey, FloatUseList *list, const Op *op,
+                       const Value *pointer) {
     PointerSet *seen = NULL;
     if (pointer && (!op_is_scalar_access(op) || cell_kind(pointer->type->element) == CELL_FLOAT))
         add_touches(survey, list, op, pointer, &seen);
 }
 
-static void add_unseen_call(const Survey *survey, Touches *touches, const Op *call) {
+static void add_unseen_call(const PointerSurvey *survey, FloatUses *touches, const Op *call) {
     for (int i = 1; i < call->operands.count; i++) {
         const Value *argument = op_operand(call, i);
         if (!is_data_pointer(argument->type) || !call_may_write(call, i) ||
@@ -92,11 +93,11 @@ static void add_unseen_call(const Survey *survey, Touches *touches, const Op *ca
             continue;
         BitSet *reached = NEW(survey->context, BitSet);
         *reached = reachable_objects(survey->activity->points_to, argument);
-        PUSH(survey->context, touches->possible_writes, ((Touch){call, .objects = reached}));
+        PUSH(survey->context, touches->possible_writes, ((FloatUse){call, .objects = reached}));
     }
 }
 
-static void add_op(const Survey *survey, Touches *touches, const Op *op) {
+static void add_op(const PointerSurvey *survey, FloatUses *touches, const Op *op) {
     add_access(survey, &touches->reads, op, op_read_pointer(op));
     add_access(survey, &touches->writes, op, op_written_pointer(op));
     if (is_opaque_call(op))
@@ -110,8 +111,8 @@ static void add_op(const Survey *survey, Touches *touches, const Op *op) {
             add_op(survey, touches, inner);
 }
 
-static bool is_touched(TouchList list, int object, const Field *member) {
-    FOR_EACH (const Touch, touch, list)
+static bool is_touched(FloatUseList list, int object, const Field *member) {
+    FOR_EACH (const FloatUse, touch, list)
         if (bitset_has(touch->objects, object) &&
             (!member || !touch->member || touch->member == member))
             return true;
@@ -143,9 +144,9 @@ static bool is_seen_by_caller(const Activity *activity, int object, const Field 
 }
 
 // The useful loads, and what calls with rules are handed.
-static TouchList useful_reads(const Survey *survey) {
+static FloatUseList useful_reads(const PointerSurvey *survey) {
     const Activity *activity = survey->activity;
-    TouchList reads = {0};
+    FloatUseList reads = {0};
     FOR_EACH (Op *const, op, activity->program->ops) {
         if (is_useful_read(activity, *op))
             add_access(survey, &reads, *op, op_read_pointer(*op));
@@ -165,8 +166,8 @@ typedef struct {
     const Activity *activity;
     const Op *call;
     const ImplicitSolver *solver;
-    Touches by_solver, by_rule;
-    TouchList useful;
+    FloatUses by_solver, by_rule;
+    FloatUseList useful;
 } OutputCheck;
 
 static const char *describe_floats(const Activity *activity, int object, const Field *member) {
@@ -188,7 +189,7 @@ static void refuse(const OutputCheck *check, Location location, const char *deed
     context_fail_later(context);
 }
 
-static bool refuse_write(const OutputCheck *check, const Touch *write) {
+static bool refuse_write(const OutputCheck *check, const FloatUse *write) {
     const Activity *activity = check->activity;
     FOR_EACH_BIT (object, write->objects) {
         if (!is_useful_part(activity->graph, object, PART_FLOATS) ||
@@ -216,11 +217,11 @@ static bool may_be_output(const OutputCheck *check, int object, const Field *mem
            !is_touched(check->by_rule.possible_writes, object, NULL);
 }
 
-static bool refuse_possible_write(const OutputCheck *check, const Touch *write) {
+static bool refuse_possible_write(const OutputCheck *check, const FloatUse *write) {
     const Activity *activity = check->activity;
     FOR_EACH_BIT (object, write->objects) {
-        const Touch *found = NULL;
-        FOR_EACH (const Touch, read, check->useful)
+        const FloatUse *found = NULL;
+        FOR_EACH (const FloatUse, read, check->useful)
             if (!found && bitset_has(read->objects, object) && !read->is_read_only &&
                 may_be_output(check, object, read->member))
                 found = read;
@@ -252,10 +253,10 @@ void check_solver_outputs(const Activity *activity, const Op *call, const Implic
     if (!has_varied_operand(activity->graph, call) &&
         !has_varied_floats(activity->graph, &effects_of(activity->effects, call)->reads))
         return;
-    Survey survey = {{note_source},
-                     activity,
-                     program->context,
-                     NEW_ARRAY(program->context, ValueList, program->values.count)};
+    PointerSurvey survey = {{note_source},
+                            activity,
+                            program->context,
+                            NEW_ARRAY(program->context, ValueList, program->values.count)};
     FOR_EACH (Op *const, op, program->ops)
         visit_flows(*op, &survey.visitor);
     OutputCheck check = {activity, call, solver, .useful = useful_reads(&survey)};
@@ -265,10 +266,10 @@ void check_solver_outputs(const Activity *activity, const Op *call, const Implic
     if (gives_useful_extra(&check))
         refuse(&check, call->location, "returns a floating value",
                "if it is only a report, call the solver from a function that drops it");
-    FOR_EACH (const Touch, write, check.by_solver.writes)
+    FOR_EACH (const FloatUse, write, check.by_solver.writes)
         if (refuse_write(&check, write))
             return;
-    FOR_EACH (const Touch, write, check.by_solver.possible_writes)
+    FOR_EACH (const FloatUse, write, check.by_solver.possible_writes)
         if (refuse_possible_write(&check, write))
             return;
 }
