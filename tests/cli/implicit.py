@@ -173,6 +173,7 @@ class Implicit(CliTest):
             void defect(Model *m, double *more, double *r) { (void)more, r[0] = m->u[0] - m->a; }
             static void put(double *to, double x) { for (int i = 0; i < 9; i++) *to = x; }
             double solve(Model *m, double *more);
+            extern double left;
             double f(double a) { Model m = {.a = a}; double more = 0, given = solve(&m, &more); (void)given; return m.u[0] * USED; }
             """
         body = """double solve(Model *m, double *more) {
@@ -182,6 +183,7 @@ class Implicit(CliTest):
         for used, has_body, message in (("more", True, "writes 'more'"), ("more", False, "may write 'more'"),
                                         ("m.twice", True, "writes the member 'twice' of 'm'"),
                                         ("m.twice", False, "may write the member 'twice' of 'm'"),
+                                        ("left", False, "may write 'left'"),
                                         ("given", True, "returns a floating value")):
             with self.subTest(message):
                 self.write("more.c", start + body * has_body)

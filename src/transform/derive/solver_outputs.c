@@ -84,7 +84,22 @@ static void add_access(const PointerSurvey *survey, FloatUseList *list, const Op
         add_touches(survey, list, op, pointer, &seen);
 }
 
+// A solver whose body is in another file may keep its outputs in that file's globals.
+static const BitSet *globals_defined_elsewhere(const PointerSurvey *survey) {
+    const PointsTo *points_to = survey->activity->points_to;
+    BitSet *objects = NEW(survey->context, BitSet);
+    for (int i = 0; i < object_count(points_to); i++) {
+        const Global *global = object_at(points_to, i)->global;
+        if (global && !global->is_defined && !global->is_constant && !global->has_no_derivative)
+            bitset_add(survey->context, objects, i);
+    }
+    return objects;
+}
+
 static void add_unseen_call(const PointerSurvey *survey, FloatUses *touches, const Op *call) {
+    if (op_callee(call) && *implicit_stand_in(survey->activity->program->module, op_callee(call)))
+        PUSH(survey->context, touches->possible_writes,
+             ((FloatUse){call, .objects = globals_defined_elsewhere(survey)}));
     for (int i = 1; i < call->operands.count; i++) {
         const Value *argument = op_operand(call, i);
         if (!is_data_pointer(argument->type) || !call_may_write(call, i) ||
