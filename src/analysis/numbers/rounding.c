@@ -4,11 +4,12 @@
 #include <math.h>
 
 // A constant such as 0x1.8p52, whose sum with a small number has few bits left of the fraction.
+// Its last bits may hold the bias of an exponent, as in 0x1.8000FEp23.
 static bool is_rounding_constant(const Value *value) {
     enum { MOST_FRACTION_BITS = 8 };
     int exponent = 0;
     long double fraction = value->kind == VALUE_FLOAT ? fabsl(frexpl(value->real, &exponent)) : 0;
-    if (fraction != 0.5L && fraction != 0.75L)
+    if (fraction != 0.5L && (fraction < 0.75L || fraction > 0.75L + 0x1p-13L))
         return false;
     int digits = type_digits(value->type);
     return exponent <= digits && exponent >= digits - MOST_FRACTION_BITS;
@@ -73,7 +74,10 @@ static Shift shift_of(const Op *op) {
 }
 
 static bool is_undone_by(const Value *value, Shift second) {
-    Shift first = shift_of(value->op);
+    const Op *fused = ir_defined_by(value, OP_FMA);
+    Shift first = fused && is_rounding_amount(op_operand(fused, 2))
+                      ? (Shift){op_operand(fused, 2), 1}
+                      : shift_of(value->op);
     if (!first.amount)
         return false;
     if (first.amount->kind == VALUE_FLOAT && second.amount->kind == VALUE_FLOAT)

@@ -3,9 +3,7 @@
 #include "ir/narrow.h"
 #include "transform/derive/subject/workspace.h"
 
-#include <float.h>
-
-enum { SEARCH_DEPTH = 12, OFFSET_DEPTH = 3, ROUNDING_DEPTH = 3 };
+enum { SEARCH_DEPTH = 12, OFFSET_DEPTH = 3 };
 
 static const char bit_advice[] =
     "use frexp, ldexp, fabs or copysign, or give the function a derivative with --rule";
@@ -16,43 +14,17 @@ static bool is_integer_step(const Op *op) {
            (op_class(op) == CLASS_OPERATOR || op->code == OP_CONVERT || op->code == OP_BITCAST);
 }
 
-// A shift to the left reaches the exponent if it leaves no more of the fraction than a table needs.
-static bool is_barrier(const Op *op, Opcode barrier) {
-    enum { TABLE_BITS = 7 };
-    if (op->code != barrier)
-        return false;
-    const Value *count = op_operand(op, 1);
-    int fraction =
-        (type_size(op_result(op)->type) == sizeof(float) ? FLT_MANT_DIG : DBL_MANT_DIG) - 1;
-    return barrier != OP_SHL || count->kind != VALUE_INTEGER ||
-           count->integer >= fraction - TABLE_BITS;
-}
-
-// Rounding has no slope, so activity ends there.
-static bool is_varied_or_rounded(const Activity *activity, const Value *real, int depth) {
-    const Op *op = real->kind == VALUE_RESULT && depth ? real->op : NULL;
-    bool looks_further =
-        op && (op->code == OP_SELECT || (op_class(op) == CLASS_LIBM && op->operands.count == 1));
-    for (int i = 0; looks_further && i < op->operands.count; i++)
-        if (is_varied_or_rounded(activity, op_operand(op, i), depth - 1))
-            return true;
-    return is_varied(activity->graph, real);
-}
-
-// Whether the integer is computed from a varied float that enters by `entrance`, with no `barrier`.
-static bool comes_from_float(const Activity *activity, const Value *value, Opcode entrance,
-                             Opcode barrier, int depth) {
+// Whether the integer is computed from the bits of a varied float.
+static bool comes_from_float(const Activity *activity, const Value *value, int depth) {
     const Op *op = value->kind == VALUE_RESULT ? value->op : NULL;
     bool is_choice =
         op && (op->code == OP_SELECT || op->code == OP_GRAFT) && is_integer(value->type);
-    if (!op || !depth || !(is_integer_step(op) || is_choice) || is_barrier(op, barrier))
+    if (!op || !depth || !(is_integer_step(op) || is_choice))
         return false;
     if (is_float(op_operand(op, 0)->type))
-        return op->code == entrance &&
-               is_varied_or_rounded(activity, op_operand(op, 0),
-                                    entrance == OP_CONVERT ? ROUNDING_DEPTH : 0);
+        return op->code == OP_BITCAST && is_varied(activity->graph, op_operand(op, 0));
     for (int i = 0; i < op->operands.count; i++)
-        if (comes_from_float(activity, op_operand(op, i), entrance, barrier, depth - 1))
+        if (comes_from_float(activity, op_operand(op, i), depth - 1))
             return true;
     return false;
 }
@@ -71,19 +43,8 @@ static bool becomes_float(const Value *value, int depth) {
 static bool computes_on_bits(const Activity *activity, const Op *op) {
     return op_class(op) == CLASS_OPERATOR && is_integer_step(op) && !(op->flags & OP_RELAXED) &&
            is_active(activity, op_result(op)) &&
-           comes_from_float(activity, op_result(op), OP_BITCAST, OP_COUNT, SEARCH_DEPTH) &&
+           comes_from_float(activity, op_result(op), SEARCH_DEPTH) &&
            becomes_float(op_result(op), SEARCH_DEPTH);
-}
-
-// The tricks that approximate log2 and exp2 by reading bits as a number, or a number as bits. With
-// a shift they only take or set the exponent, whose derivative is indeed zero.
-static bool mixes_bits_and_number(const Activity *activity, const Op *op) {
-    bool is_conversion = op->code == OP_CONVERT;
-    if ((!is_conversion && op->code != OP_BITCAST) || !is_float(op_result(op)->type) ||
-        !is_useful(activity->graph, op_result(op)))
-        return false;
-    return comes_from_float(activity, op_operand(op, 0), is_conversion ? OP_BITCAST : OP_CONVERT,
-                            is_conversion ? OP_SHR : OP_SHL, SEARCH_DEPTH);
 }
 
 static bool sets_bits_of_float(const Activity *activity, const Op *op) {
@@ -164,7 +125,7 @@ static bool loads_float_as_pointer(const Activity *activity, const Op *load) {
 // Only an integer of a word or less can carry a derivative in the place of a float's bits.
 static bool hides_float(const Activity *activity, const Op *op) {
     if (makes_pointer_from_integer(op))
-        return comes_from_float(activity, op_operand(op, 0), OP_BITCAST, OP_COUNT, 2);
+        return comes_from_float(activity, op_operand(op, 0), 2);
     if (op->code != OP_LOAD)
         return false;
     const Type *type = op_result(op)->type;
@@ -186,8 +147,6 @@ Problem find_bit_problem(const Activity *activity, Op *op) {
     Problem problem = {op, op->location, .advice = bit_advice};
     if (computes_on_bits(activity, op) || sets_bits_of_float(activity, op)) {
         problem.message = "cannot differentiate a computation on the bits of a floating value";
-    } else if (mixes_bits_and_number(activity, op)) {
-        problem.message = "cannot differentiate the use of a floating value's bits as a number";
     } else if (hides_float(activity, op)) {
         problem.message =
             "the bits of a value with a derivative are kept in a pointer or a wide integer";

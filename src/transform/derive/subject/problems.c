@@ -441,7 +441,7 @@ ProblemList find_problems(const Activity *activity) {
             if (problem.op)
                 PUSH(context_of(activity), problems, problem);
         }
-    return problems;
+    return problems.count ? problems : find_bits_used_as_numbers(activity);
 }
 
 void report_problem(const Program *program, Severity severity, const Problem *problem) {

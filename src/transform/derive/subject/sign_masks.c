@@ -305,19 +305,19 @@ static void rewrite_formula(const Activity *activity, Op *cast, PointerSet **tes
         ir_replace_uses(root, ir_binary(&f.b, OP_GRAFT, f.root, model));
 }
 
-static bool ends_formula(const Activity *activity, const Op *op) {
+bool makes_active_float_of_bits(const Activity *activity, const Op *op) {
     if (op->code != OP_BITCAST || op_has_lanes(op) || !is_active(activity, op_result(op)))
         return false;
     TypeKind kind = op_result(op)->type->kind;
-    return (kind == TYPE_FLOAT || kind == TYPE_DOUBLE) &&
-           logic_op(before_bit_casts(op_operand(op, 0)));
+    return kind == TYPE_FLOAT || kind == TYPE_DOUBLE;
 }
 
 bool rewrite_sign_masks(const Activity *activity) {
     OpList casts = {0};
     PointerSet *tested = NULL;
     FOR_EACH (Op *const, op, activity->program->ops)
-        if (ends_formula(activity, *op))
+        if (makes_active_float_of_bits(activity, *op) &&
+            logic_op(before_bit_casts(op_operand(*op, 0))))
             PUSH(context_of(activity), casts, *op);
     // Later ones go first, so that no formula meets a value that the analysis has not seen.
     for (int i = casts.count; i-- > 0;)

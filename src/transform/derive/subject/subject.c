@@ -135,6 +135,8 @@ static const Activity *rewrite(Workspace *workspace, const Activity *activity) {
         activity = tell_calls_apart(copy_bytes_as_blocks(activity));
     workspace->are_calls_apart = true;
     activity = copy_bytes_as_blocks(activity);
+    if (rewrite_exponents(activity))
+        activity = analyze_again(activity);
     if (rewrite_sign_masks(activity))
         activity = analyze_again(activity);
     if (copy_punned_pointers(activity))

@@ -116,9 +116,18 @@ bool holds_pointer_to_varied(const Activity *activity, const Value *address); //
 // Whether the op stores an integer, unchanged, that was loaded from where such a pointer may be.
 bool moves_pointer_as_integer(const Activity *activity, const Op *op);
 
+// ---- bit_numbers.c ----
+
+ProblemList find_bits_used_as_numbers(const Activity *activity);
+
 // ---- sign_masks.c ----
 
+bool makes_active_float_of_bits(const Activity *activity, const Op *op);
 bool rewrite_sign_masks(const Activity *activity); // Returns whether it changed anything.
+
+// ---- exponents.c ----
+
+bool rewrite_exponents(const Activity *activity); // Returns whether it changed anything.
 
 // ---- byte_moves.c ----
 
