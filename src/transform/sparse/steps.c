@@ -16,7 +16,7 @@ typedef struct {
     const Value *argument;
     LoopStep step; // Its amount is null until one way has been seen.
     int ways;
-} StepSearch;
+} CounterSearch;
 
 static bool may_hold(FactList facts, const Value *condition, bool truth, int depth) {
     condition = resolve_choices(facts, condition);
@@ -53,7 +53,7 @@ static bool draw_conclusions(Context *context, FactList *facts) {
 }
 
 // Whether `next` is the argument moved by the step, wherever the condition has that truth.
-static bool moves_by_step(StepSearch *search, FactList known, Fact assumed, const Value *next) {
+static bool moves_by_step(CounterSearch *search, FactList known, Fact assumed, const Value *next) {
     FactList facts = {0};
     FOR_EACH (const Fact, fact, known)
         PUSH(search->context, facts, *fact);
@@ -78,7 +78,7 @@ LoopStep step_on_staying(const Structure *structure, const Op *loop, int positio
     if (structure->loop_covers[loop->index] != LOOP_UNROLLED || !is_chosen(carried.next) ||
         type_size(carried.next->type) < 4)
         return (LoopStep){0};
-    StepSearch search = {structure->module->context, loop, .argument = carried.argument};
+    CounterSearch search = {structure->module->context, loop, .argument = carried.argument};
     Fact stays = {loop_condition(loop), .truth = true};
     return moves_by_step(&search, (FactList){0}, stays, carried.next) ? search.step : (LoopStep){0};
 }

@@ -34,21 +34,21 @@ typedef struct {
 } TrailCell;
 typedef ARRAY(TrailCell) TrailCells;
 
-typedef struct Trail {
+typedef struct BitTrail {
     FlowVisitor visitor; // First, so that a visit can find the rest.
     const Activity *activity;
     const IntegerUses *uses;
-    const struct Trail *bits; // The other trail, in that of numbers; or else null.
-    int *values;              // Each one's fineness, or 0 if it is off the trail.
-    TrailCells *cells;        // By object.
+    const struct BitTrail *bits; // The other trail, in that of numbers; or else null.
+    int *values;                 // Each one's fineness, or 0 if it is off the trail.
+    TrailCells *cells;           // By object.
     bool has_grown;
-} Trail;
+} BitTrail;
 
 static const BitSet *objects_at(const Activity *activity, const Op *op, int position) {
     return pointees(activity->points_to, op_operand(op, position));
 }
 
-static bool is_of_bits(const Trail *trail) { return !trail->bits; }
+static bool is_of_bits(const BitTrail *trail) { return !trail->bits; }
 static int finer(int x, int y) { return x > y ? x : y; }
 
 // A word of 32 bits may be the upper half of a double.
@@ -107,14 +107,14 @@ static IntegerUses find_integer_uses(const Activity *activity) {
 
 // ---- Values ----
 
-static int fineness_of(const Trail *trail, const Value *value) {
+static int fineness_of(const BitTrail *trail, const Value *value) {
     if (ir_is_constant(value))
         return 0;
     bool starts = trail->bits && is_float(value->type) && is_varied(trail->activity->graph, value);
     return starts ? FINEST : trail->values[value->index];
 }
 
-static void reach(Trail *trail, const Value *value, int fineness) {
+static void reach(BitTrail *trail, const Value *value, int fineness) {
     if (is_float(value->type) ? is_of_bits(trail)
                               : !is_integer(value->type) || value->type->kind == TYPE_BOOL)
         return;
@@ -130,7 +130,7 @@ static void reach(Trail *trail, const Value *value, int fineness) {
 }
 
 static void follow_flow(FlowVisitor *visitor, Value *from, Value *to) {
-    reach((Trail *)visitor, to, fineness_of((Trail *)visitor, from));
+    reach((BitTrail *)visitor, to, fineness_of((BitTrail *)visitor, from));
 }
 
 static long double size_of_constant(const Value *value) {
@@ -200,7 +200,7 @@ static bool has_exponent_bias(const Value *value, int depth) {
     return false;
 }
 
-static bool makes_number_of_bits(const Trail *bits, const Op *op) {
+static bool makes_number_of_bits(const BitTrail *bits, const Op *op) {
     if (op->code != OP_CONVERT || !is_float(op_result(op)->type))
         return false;
     const Value *word = op_operand(op, 0);
@@ -208,7 +208,7 @@ static bool makes_number_of_bits(const Trail *bits, const Op *op) {
            (fineness_of(bits, word) || has_exponent_bias(word, BIAS_DEPTH));
 }
 
-static void follow_arithmetic(Trail *trail, const Op *op) {
+static void follow_arithmetic(BitTrail *trail, const Op *op) {
     const Value *first = op_operand(op, 0);
     if (op->code == OP_BITCAST && is_float(first->type) != is_float(op_result(op)->type)) {
         if (is_of_bits(trail) && is_varied(trail->activity->graph, first))
@@ -239,7 +239,7 @@ static TrailCell cell_at(const Value *address, const Type *type, int fineness) {
     return (TrailCell){is_apart ? member->field : NULL, type && is_float(type), fineness};
 }
 
-static int read_cells(const Trail *trail, const BitSet *objects, TrailCell wanted) {
+static int read_cells(const BitTrail *trail, const BitSet *objects, TrailCell wanted) {
     int fineness = 0;
     FOR_EACH_BIT (object, objects)
         FOR_EACH (const TrailCell, cell, trail->cells[object])
@@ -257,7 +257,7 @@ static bool has_cell(TrailCells cells, TrailCell wanted) {
     return false;
 }
 
-static void write_cells(Trail *trail, const BitSet *objects, TrailCell cell) {
+static void write_cells(BitTrail *trail, const BitSet *objects, TrailCell cell) {
     if (!cell.fineness)
         return;
     FOR_EACH_BIT (object, objects)
@@ -267,7 +267,7 @@ static void write_cells(Trail *trail, const BitSet *objects, TrailCell cell) {
         }
 }
 
-static void follow_load(Trail *trail, const Op *load) {
+static void follow_load(BitTrail *trail, const Op *load) {
     const Value *loaded = op_result(load);
     const BitSet *objects = objects_at(trail->activity, load, 0);
     reach(trail, loaded, read_cells(trail, objects, cell_at(op_operand(load, 0), loaded->type, 0)));
@@ -276,14 +276,14 @@ static void follow_load(Trail *trail, const Op *load) {
         reach(trail, loaded, fraction_width(loaded->type));
 }
 
-static void follow_store(Trail *trail, const Op *store) {
+static void follow_store(BitTrail *trail, const Op *store) {
     const Value *stored = op_operand(store, 1);
     if (!ir_is_constant(stored))
         write_cells(trail, objects_at(trail->activity, store, 0),
                     cell_at(op_operand(store, 0), stored->type, trail->values[stored->index]));
 }
 
-static void follow_copy(Trail *trail, const Value *to, const Value *from) {
+static void follow_copy(BitTrail *trail, const Value *to, const Value *from) {
     const PointsTo *points_to = trail->activity->points_to;
     FOR_EACH_BIT (object, pointees(points_to, from))
         for (int i = 0; i < trail->cells[object].count; i++)
@@ -291,7 +291,7 @@ static void follow_copy(Trail *trail, const Value *to, const Value *from) {
 }
 
 // It may pass on any integer that it is given. An intrinsic's vectors lie in memory.
-static void follow_opaque_call(Trail *trail, const Op *call) {
+static void follow_opaque_call(BitTrail *trail, const Op *call) {
     bool is_intrinsic = call_is_intrinsic(call);
     int fineness = 0;
     for (int i = 1; i < call->operands.count; i++)
@@ -310,7 +310,7 @@ static void follow_opaque_call(Trail *trail, const Op *call) {
 
 // ---- Trails ----
 
-static void follow_op(Trail *trail, const Op *op) {
+static void follow_op(BitTrail *trail, const Op *op) {
     if (op->code == OP_LOAD)
         follow_load(trail, op);
     else if (op->code == OP_STORE)
@@ -329,16 +329,17 @@ static void follow_op(Trail *trail, const Op *op) {
         visit_flows(op, &trail->visitor);
 }
 
-static Trail follow_trail(const Activity *activity, const IntegerUses *uses, const Trail *bits) {
+static BitTrail follow_trail(const Activity *activity, const IntegerUses *uses,
+                             const BitTrail *bits) {
     Context *context = context_of(activity);
     const Program *program = activity->program;
-    Trail trail = {{follow_flow},
-                   activity,
-                   uses,
-                   bits,
-                   NEW_ARRAY(context, int, program->values.count),
-                   NEW_ARRAY(context, TrailCells, object_count(activity->points_to)),
-                   .has_grown = true};
+    BitTrail trail = {{follow_flow},
+                      activity,
+                      uses,
+                      bits,
+                      NEW_ARRAY(context, int, program->values.count),
+                      NEW_ARRAY(context, TrailCells, object_count(activity->points_to)),
+                      .has_grown = true};
     while (trail.has_grown) {
         trail.has_grown = false;
         FOR_EACH (Op *const, op, program->ops)
@@ -349,12 +350,13 @@ static Trail follow_trail(const Activity *activity, const IntegerUses *uses, con
 }
 
 // An index may be stored among floats, to be read back as an integer.
-static bool stores_integer_in_earnest(const Trail *trail, const Op *op, const Value *number) {
+static bool stores_integer_in_earnest(const BitTrail *trail, const Op *op, const Value *number) {
     return op->code == OP_STORE && !has_exponent_bias(number, BIAS_DEPTH) &&
            bitset_intersects(objects_at(trail->activity, op, 0), &trail->uses->read);
 }
 
-static bool is_only_stored(const Trail *trail, const Value *real, const Value *number, int depth) {
+static bool is_only_stored(const BitTrail *trail, const Value *real, const Value *number,
+                           int depth) {
     FOR_EACH_USE (use, real) {
         Destinations choices = use_destinations(use);
         if (!(choices.count && depth) && !stores_integer_in_earnest(trail, use->user, number))
@@ -366,7 +368,7 @@ static bool is_only_stored(const Trail *trail, const Value *real, const Value *n
     return true;
 }
 
-static bool makes_float_of_number(const Trail *numbers, const Op *op) {
+static bool makes_float_of_number(const BitTrail *numbers, const Op *op) {
     const Activity *activity = numbers->activity;
     const Value *number = op_operand(op, op->code == OP_STORE);
     if (!is_integer(number->type) || !fineness_of(numbers, number))
@@ -395,8 +397,8 @@ ProblemList find_bits_used_as_numbers(const Activity *activity) {
     if (!may_see_bits(activity))
         return problems;
     IntegerUses uses = find_integer_uses(activity);
-    Trail bits = follow_trail(activity, &uses, NULL);
-    Trail numbers = follow_trail(activity, &uses, &bits);
+    BitTrail bits = follow_trail(activity, &uses, NULL);
+    BitTrail numbers = follow_trail(activity, &uses, &bits);
     FOR_EACH (Op *const, op, activity->program->ops) {
         Opcode code = (*op)->code;
         if (((code == OP_BITCAST || code == OP_STORE) && makes_float_of_number(&numbers, *op)) ||
