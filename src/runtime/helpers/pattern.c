@@ -72,9 +72,11 @@ struct adc_change {
     unsigned size, old, later, arm;
 };
 
+/* A block of shadow memory. They come in a few long runs of ascending addresses. */
 struct adc_extent {
     char *start;
     size_t bytes;
+    size_t run; /* The number of the first block in its run. */
 };
 
 typedef struct {
@@ -174,16 +176,24 @@ static float adc_combine(adc_graph *graph, float first, float second, int curved
 static void adc_declare_shadow(adc_graph *graph, void *start, size_t bytes) {
     graph->shadows = adc_extend(graph->tape, graph->shadows, graph->shadow_count,
                                 &graph->shadow_room, sizeof *graph->shadows);
-    graph->shadows[graph->shadow_count++] = (struct adc_extent){start, bytes};
+    size_t k = graph->shadow_count++;
+    int ascends = k && (uintptr_t)graph->shadows[k - 1].start < (uintptr_t)start;
+    graph->shadows[k] = (struct adc_extent){start, bytes, ascends ? graph->shadows[k - 1].run : k};
 }
 
 // HELPER adc_find_shadow needs adc_graph
-/* The search goes from both ends, since the oldest and the newest blocks are the likeliest. */
 static const struct adc_extent *adc_find_shadow(const adc_graph *graph, const void *start,
                                                 size_t bytes) {
-    for (size_t k = 0; k < graph->shadow_count; k++) {
-        const struct adc_extent *block =
-            &graph->shadows[k % 2 ? graph->shadow_count - 1 - k / 2 : k / 2];
+    for (size_t end = graph->shadow_count; end > 0; end = graph->shadows[end - 1].run) {
+        size_t low = graph->shadows[end - 1].run, high = end;
+        while (high - low > 1) {
+            size_t middle = low + (high - low) / 2;
+            if ((uintptr_t)graph->shadows[middle].start <= (uintptr_t)start)
+                low = middle;
+            else
+                high = middle;
+        }
+        const struct adc_extent *block = &graph->shadows[low];
         uintptr_t offset = (uintptr_t)start - (uintptr_t)block->start;
         if (offset <= block->bytes && bytes <= block->bytes - offset)
             return block;

@@ -79,7 +79,7 @@ static bool add_winner(ChoiceSearch *search, Value *winner) {
         return search->choices.winner == winner;
     const Op *loop = winner->op, *access = search->access;
     if (!op_is_scalar_access(access) ||
-        !has_known_extent(search->structure->activity, op_operand(access, 0)))
+        !is_measurable(search->structure->activity, op_operand(access, 0)))
         return false;
     search->choices.winner = winner;
     Value *ends[] = {loop_carried(loop, winner->position).initial, op_operand(loop, 0),

@@ -178,7 +178,7 @@ static void visit_to_save(const CellVisitor *visitor, Builder *b, Pair cells) {
 
 static Value *has_memory(const PatternWalk *walk, Builder *b, OpAccess access) {
     Sweep *sweep = walk->sweep;
-    if (!has_known_extent(sweep->activity, access.pointer)) {
+    if (!has_known_extent(walk->structure, access.pointer)) {
         Value *base = (Value *)ir_before_moves(access.pointer);
         bool may_be_null = is_pointer(base->type) && !ir_is_constant(base) &&
                            !(base->op && op_is_allocation(base->op));

@@ -7,6 +7,7 @@
 #include "transform/sparse/structure.h"
 
 #include "analysis/calls/model.h"
+#include "analysis/loops/polynomial.h"
 #include "analysis/slice.h"
 #include "opt/passes.h"
 #include "transform/derive/shadow.h"
@@ -17,6 +18,7 @@ typedef struct {
     Context *context;
     ProgramSlice *slice; // The one that is growing.
     bool has_changed, must_restart;
+    BitSet speculative; // The functions that are called where the program may never get.
     BitSet uncoverable; // The loops that will have to be followed, unless all starts again first.
 } SliceMarker;
 
@@ -41,13 +43,26 @@ bool holds_sets(const Structure *structure, const Value *pointer) {
     return points_to_active(structure->activity, pointer);
 }
 
-bool has_known_extent(const Activity *activity, const Value *pointer) {
-    FOR_EACH_BIT (object, pointees(activity->points_to, pointer)) {
-        ObjectKind kind = object_at(activity->points_to, object)->kind;
-        if (kind != OBJECT_ARGUMENT && kind != OBJECT_BEYOND)
+static bool is_callers(const Object *object) {
+    return object->kind == OBJECT_ARGUMENT || object->kind == OBJECT_BEYOND ||
+           object->kind == OBJECT_GLOBAL;
+}
+
+bool is_measurable(const Activity *activity, const Value *pointer) {
+    FOR_EACH_BIT (number, pointees(activity->points_to, pointer)) {
+        const Object *object = object_at(activity->points_to, number);
+        if (!is_callers(object) && !(object->allocation && op_is_allocation(object->allocation)))
             return false;
     }
     return has_shadow(activity, pointer) && shadow_is_certain(activity, pointer);
+}
+
+bool has_known_extent(const Structure *structure, const Value *pointer) {
+    const PointsTo *points_to = structure->activity->points_to;
+    FOR_EACH_BIT (object, pointees(points_to, pointer))
+        if (!is_callers(object_at(points_to, object)) && !bitset_has(&structure->measured, object))
+            return false;
+    return is_measurable(structure->activity, pointer);
 }
 
 bool writes_callers_memory(const Structure *structure, const Op *op) {
@@ -237,7 +252,35 @@ static void add_zero_factors(SliceMarker *marker, const Op *product) {
         add_value(marker, *factor);
 }
 
+static bool is_speculative(const SliceMarker *marker, const Op *op) {
+    const Structure *structure = marker->structure;
+    for (const Op *holder = op_enclosing(op); holder; holder = op_enclosing(holder))
+        if (is_covered(structure, holder))
+            return true;
+    const Function *owner = structure->activity->program->owners[op->index];
+    return bitset_has(&marker->speculative, function_index(owner)) ||
+           has_choices(choices_of(structure, op));
+}
+
+// A covered test may be all that keeps a subscript within its array.
+static void measure_arrays(SliceMarker *marker, const Op *op) {
+    Structure *structure = marker->structure;
+    OpAccesses accesses = op_accesses(op);
+    for (int i = 0; i < accesses.count; i++) {
+        const Value *pointer = accesses.items[i].pointer;
+        Address address = address_of(pointer);
+        int64_t offset;
+        bool is_fixed = ir_defined_by(address.base, OP_VARIABLE) && !is_block_op(op) &&
+                        polynomial_as_constant(address.offset, &offset) && offset == 0;
+        if (!is_fixed && is_measurable(structure->activity, pointer))
+            bitset_unite(marker->context, &structure->measured,
+                         pointees(structure->activity->points_to, pointer));
+    }
+}
+
 static void add_access(SliceMarker *marker, const Op *op) {
+    if (is_speculative(marker, op))
+        measure_arrays(marker, op);
     if (hides_cells(marker->structure->activity, op))
         pin(marker, op);
     if (add_choices(marker, op) || add_whole_array(marker, op))
@@ -361,6 +404,8 @@ static void mark_call(SliceMarker *marker, const Op *call, const Function *calle
         !(is_deciding(marker) && has_adjoint(activity, call)))
         return;
     add_op(marker, call);
+    if (is_deciding(marker) && is_speculative(marker, call))
+        mark(marker, &marker->speculative, function_index(callee));
     bool is_forked = is_deciding(marker) && add_choices(marker, call);
     FOR_EACH (Value *const, parameter, callee->body->arguments) {
         const Value *argument = op_operand(call, (*parameter)->position + 1);
@@ -528,7 +573,7 @@ static bool settle_followed(Structure *structure) {
 
 static bool try_marking(Structure *structure) {
     structure->decisive = structure->needed = (ProgramSlice){0};
-    structure->foreseen = structure->pinning = (BitSet){0};
+    structure->foreseen = structure->pinning = structure->measured = (BitSet){0};
     find_fluidities(structure);
     SliceMarker marker = {structure, structure->module->context, .has_changed = true};
     while (marker.has_changed && !marker.must_restart) {

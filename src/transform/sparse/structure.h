@@ -77,8 +77,9 @@ bool writes_to_slice(const Structure *structure, const ProgramSlice *slice, cons
 // do.
 void find_zero_factors(const Structure *structure, Value *value, ValueList *factors);
 bool holds_sets(const Structure *structure, const Value *pointer);
-// Whether the graph knows where the pointer's shadow ends, as it does for the caller's memory.
-bool has_known_extent(const Activity *activity, const Value *pointer);
+// Whether the graph can be told where the pointer's shadow ends, and whether it is.
+bool is_measurable(const Activity *activity, const Value *pointer);
+bool has_known_extent(const Structure *structure, const Value *pointer);
 bool writes_callers_memory(const Structure *structure, const Op *op);
 // Whether its result is zero follows from whether its operands are.
 bool passes_outlook(const Op *op);

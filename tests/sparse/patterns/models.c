@@ -244,6 +244,24 @@ COVERED(winner_of_a_search) {
     }
 }
 
+CALLED void pass_on(double *cell, double place, double amount) {
+    if (place < 0.85)
+        cell[1] += amount;
+}
+
+double spacing = 0.1;
+
+/* Only tests of floats keep these subscripts within the function's own arrays. */
+TIGHT(ends_by_coordinates) {
+    double squares[10], passed[10] = {0};
+    for (int i = 0; i < n; i++)
+        squares[i] = x[i] * x[i];
+    for (int i = 0; i < n; i++)
+        pass_on(passed + i, i * spacing, x[i]);
+    for (int i = 0; i < n; i++)
+        y[i] = passed[i] + (i * spacing > 0 ? squares[i - 1] : 0);
+}
+
 TIGHT(pointers_and_late_break) {
     for (const double *end = x + n - 1; x < end; x++, y++) {
         if (x[0] > 0) {
