@@ -148,14 +148,18 @@ const char *write_manifest(const Compilation *compilation) {
     put_integer(json_at(document, "version"), MANIFEST_VERSION);
     JsonPlace functions = put_array(json_at(document, "functions"));
     JsonPlace sources = put_object(json_at(document, "sources"));
+    FunctionList roots = {0};
     FOR_EACH (Function *const, function, compilation->generated) {
         const Calling *calling = calling_of(compilation->module, *function);
         put_generated(&writer, functions, *function);
+        PUSH(writer.context, roots, calling->derivative.function);
+        PUSH(writer.context, roots, *function);
         if (function == compilation->generated.items ||
             calling_of(compilation->module, function[-1])->derivative.function !=
                 calling->derivative.function)
             put_source(&writer, sources, &calling->derivative);
     }
+    put_state(compilation, json_at(document, "state"), roots);
     put_records(&writer, json_at(document, "structs"));
     return json_text(document);
 }

@@ -41,6 +41,11 @@ void put_records(ManifestWriter *writer, JsonPlace place); // Once all types hav
 
 void put_formula(Logic *logic, JsonPlace place, Function *length);
 
+// ---- state.c ----
+
+// Lists the variables that may change, and that the roots can reach.
+void put_state(const Compilation *compilation, JsonPlace place, FunctionList roots);
+
 // ---- accesses.c ----
 
 // Adds to the object what the user's function does with memory.

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import json
 import os
 import re
@@ -16,6 +17,7 @@ from pathlib import Path
 from . import cache, thunks
 from .errors import BuildWarning, Error
 from .library import Library
+from .state import State
 
 PACKAGE = Path(__file__).absolute().parent
 SIGNATURE_VERSION = 1
@@ -43,6 +45,12 @@ LINK_FLAGS = [
 # These come last. Else -ffast-math would link code that makes the whole process flush subnormals.
 NO_FLUSHING = ["-O3", "-fno-fast-math", "-fno-unsafe-math-optimizations"]
 SEARCH_VARIABLES = ["CPATH", "C_INCLUDE_PATH", "LIBRARY_PATH", "LD_RUN_PATH"]
+# In the linker's map: a section that can be written, its address, its size and its object.
+DATA_SECTION = r"^ (\.t?bss\S*|\.t?data(?!\.rel\.ro)\S*|COMMON)\s+0x(\w+) +0x0*([1-9a-f]\w*) (.+)$"
+COMPILERS_OBJECT = r"S?crt\w*\.o|lib(gcc|c_nonshared|clang_rt)"
+
+# By files and flags, each version of a program that has been loaded: its first build, and its state.
+_states: dict[tuple[str, ...], list[tuple[cache.Entry, State]]] = {}
 
 
 def _installed(name: str) -> str | None:
@@ -97,11 +105,32 @@ def _prerequisites(depfile: Path) -> list[str]:
     return [re.sub(r"\\([ \t#:])", r"\1", word).replace("$$", "$") for word in words]
 
 
+def _linked_data(link_map: Path, folders: Sequence[Path]) -> list[tuple[str, int | None, int]]:
+    """The sections of objects that lie outside the folders. Thread-local ones have no offset."""
+    text = os.fsdecode(link_map.read_bytes()).rpartition("emory map")[2]
+    return [
+        (
+            f"{section} of {os.path.basename(file)}",
+            None if section.startswith(".t") else int(address, 16),
+            int(size, 16),
+        )
+        for section, address, size, file in re.findall(DATA_SECTION, text, re.MULTILINE)
+        if Path(file).parent not in folders
+        and not re.match(COMPILERS_OBJECT, os.path.basename(file))
+    ]
+
+
 class Program:
     """C files, and the tools and flags to build them with as those were when they were loaded.
     The paths are absolute."""
 
-    def __init__(self, files: Sequence[str], flags: Sequence[str], options: Sequence[str]) -> None:
+    def __init__(
+        self,
+        files: Sequence[str],
+        flags: Sequence[str],
+        options: Sequence[str],
+        is_isolated: bool = False,
+    ) -> None:
         self._files = list(files)
         self._flags, link_flags = _split_flags(flags)
         self._link_flags = _with_run_paths(link_flags)
@@ -110,19 +139,36 @@ class Program:
         self._folder, self._environment = os.getcwd(), dict(os.environ)
         self._has_flags = bool(flags or self._compiler[1:])  # They may hold relative paths.
         self._first: cache.Entry | None = None
+        self._is_isolated = is_isolated
+        self._identity = (
+            *sorted(map(os.path.realpath, files)),
+            *(flag for flag in flags if flag != "-fopenmp"),
+        )
+        self.state: State | None = None
+        self.digest = ""  # Of the user's files.
+
+    def _find_state(self, entry: cache.Entry) -> State:
+        versions = _states.setdefault(self._identity, [])
+        if not any(first == entry or first.is_current() for first, _ in versions):
+            versions.append((entry, State()))
+        return next(state for first, state in versions if first == entry or first.is_current())
 
     def library(self, command: str, options: Sequence[str] = ()) -> Library:
         words = [command, *self._files, *self._options, *options]
         recipe = self._recipe([self._adc, *words, "--", *self._flags, *self._link_flags])
+        recipe += " isolated" * self._is_isolated
         entry = cache.find_or_build(recipe, lambda draft: self._build(words, draft))
         if self._first and not self._first.is_current():
             raise Error("the C files or the tools have changed since adc.load; load them again")
-        self._first = self._first or entry
         try:
+            if not self._first:
+                self._first, self.digest = entry, (entry.folder / "digest.txt").read_text()
+                self.state = None if self._is_isolated else self._find_state(entry)
             if messages := (entry.folder / "messages.txt").read_text("utf-8"):
                 warnings.warn(messages.rstrip(), BuildWarning, stacklevel=2)
             signature = json.loads((entry.folder / "signature.json").read_bytes())
-            return Library(entry.folder / "library.so", signature)
+            sections = json.loads((entry.folder / "sections.json").read_bytes())
+            return Library(entry.folder / "library.so", signature, sections, self.state)
         except (OSError, ValueError) as error:
             raise Error(f"cannot load what was built in {entry.folder}: {error}") from None
 
@@ -190,7 +236,11 @@ class Program:
         signature = json.loads((draft / "signature.json").read_bytes())
         if signature["version"] != SIGNATURE_VERSION:
             raise Error(f"{self._adc} is of another version than this package")
-        (draft / "thunks.c").write_text(thunks.source(signature["functions"]), "utf-8")
+        if not (is_embedded or self._is_isolated or all(v["symbol"] for v in signature["state"])):
+            with contextlib.suppress(Error):  # The static variables then stay out of reach.
+                is_embedded = self._generate([*words, "--embed"], draft)
+                signature = json.loads((draft / "signature.json").read_bytes())
+        (draft / "thunks.c").write_text(thunks.source(signature), "utf-8")
         keeps_memory = any(source["keeps_memory"] for source in signature["sources"].values())
         folders = [word for file in self._files for word in ("-iquote", os.path.dirname(file))]
         read = self._compile([str(draft / "thunks.c"), *folders, *self._flags, "-w"], draft)
@@ -200,14 +250,19 @@ class Program:
         ]
         if not is_embedded:
             parts += [self._object([file, *self._flags]) for file in self._files]
-        objects = [folder / "object.o" for folder in (draft, *(part.folder for part in parts))]
-        others = [*self._link(draft, objects), *_prerequisites(draft / "output.d")]
+        built = [draft, *(part.folder for part in parts)]
+        linked = self._link(draft, [folder / "object.o" for folder in built])
+        others = self._outside([*linked, *_prerequisites(draft / "output.d")], *built)
+        (draft / "sections.json").write_text(json.dumps(_linked_data(draft / "map.txt", built)))
+        (draft / "map.txt").unlink()
+        own = (path for path in others if not re.match(COMPILERS_OBJECT, os.path.basename(path)))
+        (draft / "digest.txt").write_text(cache.digest("", sorted(set(own))))
         return [
             *read,
             *(path for part in parts for path in part.paths),
             self._adc,
             thunks.__file__,
-            *self._outside(others, draft, *(part.folder for part in parts)),
+            *others,
         ]
 
     def _outside(self, paths: Sequence[str], *folders: Path) -> list[str]:
@@ -251,6 +306,8 @@ class Program:
         trace = self._run(
             *self._compiler,
             *LINK_FLAGS,
+            "-Xlinker",
+            f"-Map={draft / 'map.txt'}",
             *objects,
             *self._flags,
             *self._link_flags,

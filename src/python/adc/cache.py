@@ -41,7 +41,7 @@ def _fingerprint(path: str) -> bytes:
     return repr((status.st_size, status.st_mtime_ns, status.st_ctime_ns)).encode()
 
 
-def _digest(recipe: str, paths: Iterable[str]) -> str:
+def digest(recipe: str, paths: Iterable[str]) -> str:
     whole = hashlib.sha256(recipe.encode())
     for path in paths:
         whole.update(os.fsencode(path) + b"\0" + _fingerprint(path))
@@ -68,7 +68,7 @@ class Entry(NamedTuple):
     def is_current(self) -> bool:
         """Whether the files still hold what it was built from."""
         try:
-            return _digest(self.recipe, self.paths) == self.folder.name
+            return digest(self.recipe, self.paths) == self.folder.name
         except OSError:
             return False
 
@@ -76,7 +76,7 @@ class Entry(NamedTuple):
 def _look_up(listing: Path, recipe: str) -> Entry | None:
     try:
         paths = json.loads(listing.read_bytes())
-        folder = listing.parent / _digest(recipe, paths)
+        folder = listing.parent / digest(recipe, paths)
     except (OSError, ValueError):
         return None
     return Entry(folder, recipe, paths) if _is_intact(folder) else None
@@ -89,7 +89,7 @@ def _add(listing: Path, recipe: str, build: Callable[[Path], Iterable[str]]) -> 
         draft.mkdir()
         start = draft.stat().st_ctime_ns
         paths = sorted(set(build(draft)))
-        folder = listing.parent / _digest(recipe, paths)
+        folder = listing.parent / digest(recipe, paths)
         Path(scratch, "listing").write_text(json.dumps(paths))
         end = Path(scratch, "listing").stat().st_ctime_ns
         if any(start < os.stat(path).st_ctime_ns <= end for path in paths):
@@ -105,7 +105,7 @@ def _add(listing: Path, recipe: str, build: Callable[[Path], Iterable[str]]) -> 
 
 def find_or_build(recipe: str, build: Callable[[Path], Iterable[str]]) -> Entry:
     """`build` fills a folder, and gives the paths of all that it has read outside that."""
-    listing = cache_folder() / f"{_digest(recipe, [])}.json"
+    listing = cache_folder() / f"{digest(recipe, [])}.json"
     try:
         for _ in range(ATTEMPTS):
             listing.parent.mkdir(mode=0o700, parents=True, exist_ok=True)

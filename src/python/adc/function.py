@@ -13,14 +13,14 @@ class Function:
     """What `adc.load` gives. Each method takes the C function's arguments, without the lengths that
     arrays imply, and is built when it is first called."""
 
-    def __init__(self, engine: Engine, load_again: Callable[[], Function]) -> None:
+    def __init__(self, engine: Engine, reduce: Callable[[], tuple[Any, ...]]) -> None:
         self.__name__ = engine.name
-        self._engine, self._load_again = engine, load_again
+        self._engine, self._reduce = engine, reduce
         self._bind, self._roles = engine.arguments.bind, engine.roles
 
-    def __reduce__(self) -> tuple[Callable[[], Function], tuple[()]]:
-        """A pickle holds the arguments of `load`, so a pool of processes can take the function."""
-        return self._load_again, ()
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A pickle holds the arguments of `load`, a digest of the files and the program's state."""
+        return self._reduce()
 
     def __repr__(self) -> str:
         return f"<adc.Function {self.__name__}({', '.join(self._engine.arguments.names)})>"

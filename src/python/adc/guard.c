@@ -153,8 +153,25 @@ int __wrap_posix_memalign(void **block, size_t alignment, size_t size) {
     return status;
 }
 
+// Where the arguments of earlier calls start, which the program has kept. Zero ends the list.
+static const uintptr_t *kept_arguments;
+
+__attribute__((visibility("default"))) void adc_guard_protect(const uintptr_t *arguments) {
+    kept_arguments = arguments;
+}
+
+_Noreturn void adc_guard_fail(const char *message);
+
+static void require_no_argument(const void *block) {
+    for (const uintptr_t *kept = kept_arguments; current && kept && *kept; kept++)
+        if (*kept == (uintptr_t)block)
+            adc_guard_fail("the C code frees or reallocates an argument of an earlier call, whose "
+                           "memory is Python's");
+}
+
 // A block from before the call still has its owner.
 void *__wrap_realloc(void *block, size_t size) {
+    require_no_argument(block);
     bool is_calls_own = !block || untrack(block);
     void *moved = __real_realloc(block, size);
     if (is_calls_own)
@@ -162,7 +179,10 @@ void *__wrap_realloc(void *block, size_t size) {
     return moved;
 }
 
-void __wrap_free(void *block) { adc_guard_free(block); }
+void __wrap_free(void *block) {
+    require_no_argument(block);
+    adc_guard_free(block);
+}
 
 // ---- Calls ----
 

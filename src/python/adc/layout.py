@@ -259,6 +259,11 @@ class LayoutReader:
                 is_function = node.type.get("element", {}).get("kind") == "function"
                 node.is_used = bool(own) or is_function
                 node.is_written = any(one["writes"] for one in own)
+                if any(one["frees"] for one in own) and not isinstance(node, Handle):
+                    raise Error(
+                        f"'{self._function['source']}' may free or reallocate '{node.path}', whose "
+                        "memory is Python's; load a function that passes it a copy from malloc"
+                    )
                 is_array = any(one["subscripts"] and one["path"] == node.route for one in own)
                 self._require_size(node, is_array)
             for member in node.members.values() if isinstance(node, Struct) else ():

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import functools
 import os
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, Union
@@ -13,6 +12,7 @@ from .errors import Error
 from .function import Function
 from .layout import LayoutReader, route_of
 from .roles import Roles
+from .state import Value
 from .thunks import Json
 
 Path = Union[str, "os.PathLike[str]"]
@@ -74,6 +74,7 @@ def load(
     scratch: str | Iterable[str] = (),
     types: Mapping[str, str] | None = None,
     flags: Path | Iterable[Path] = (),
+    isolated: bool = False,
     **options: Any,
 ) -> Function:
     """Reads a function from C files, and builds it unless the cache has it.
@@ -84,6 +85,7 @@ def load(
     scratch  work arrays, which a call may leave out
     types    for each `void *`, the type that it points to
     flags    for the compiler and the linker, one word each
+    isolated whether the function and each derivative keep their global variables to themselves
     options  adc's own, such as embed=True or const=["noise"]
     """
     sizes, types = {} if sizes is None else sizes, {} if types is None else types
@@ -97,7 +99,7 @@ def load(
     for name in sorted(options.keys() - {*SHARED_OPTIONS, *DERIVATIVE_OPTIONS}):
         raise TypeError(
             f"load has no option '{name}'; it has wrt, out, sizes, scratch, types, "
-            f"flags, {', '.join([*SHARED_OPTIONS, *DERIVATIVE_OPTIONS])}"
+            f"flags, isolated, {', '.join([*SHARED_OPTIONS, *DERIVATIVE_OPTIONS])}"
         )
     if "," in function:
         raise Error(f"'{function}' is not the name of one function")
@@ -111,8 +113,20 @@ def load(
         _paths("scratch", scratch) or [],
         dict(types),
         _words("flags", flags),
+        bool(isolated),
         options,
-    )
+    )[0]
+
+
+def _unpickle(arguments: tuple[Any, ...], digest: str, values: dict[str, Value]) -> Function:
+    function, program = _load(*arguments)
+    if program.digest != digest:
+        raise Error(
+            f"the C files of '{function.__name__}' have changed since it was loaded and pickled"
+        )
+    if program.state:
+        program.state.adopt(values)
+    return function
 
 
 def _load(
@@ -124,8 +138,9 @@ def _load(
     scratch: list[str],
     types: dict[str, str],
     flags: list[str],
+    isolated: bool,
     options: dict[str, Any],
-) -> Function:
+) -> tuple[Function, Program]:
     shared = [
         "-f",
         function,
@@ -134,7 +149,7 @@ def _load(
     ]
     sized = [word for path, size in sizes.items() for word in _size_option(path, size)]
     all_flags = ["-fopenmp"] * bool(options.get("parallel")) + flags
-    program = Program(files, all_flags, shared + sized)
+    program = Program(files, all_flags, shared + sized, isolated)
     plain = program.library("lower")
 
     def formula_of(path: str, length: str) -> Json:
@@ -162,7 +177,10 @@ def _load(
         ]
         for command in DERIVATIVES
     }
-    return Function(
-        Engine(program, plain, result, parameters, roles, by_command),
-        functools.partial(_load, files, function, wrt, out, sizes, scratch, types, flags, options),
-    )
+    arguments = files, function, wrt, out, sizes, scratch, types, flags, isolated, options
+
+    def reduce() -> tuple[Any, ...]:
+        values = program.state.export() if program.state else {}
+        return _unpickle, (arguments, program.digest, values)
+
+    return Function(Engine(program, plain, result, parameters, roles, by_command), reduce), program

@@ -6,7 +6,6 @@ Any other value goes by address, and such a result through a last parameter.
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from typing import Any
 
 Json = Any  # A part of the signature; docs/signature.md gives the format.
@@ -40,6 +39,16 @@ static void adc_body_{name}(void *adc_memory) {{
 CLEAN_UP = """\
 static void adc_drop_pattern(void *adc_memory) {{
     {release}(((struct adc_frame_{name} *)adc_memory)->adc_{number});
+}}
+"""
+
+# The bounds of the library in memory, and then the address of each variable of the state.
+ADDRESSES = """
+extern char __ehdr_start[] __attribute__((visibility("hidden")));
+extern char _end[] __attribute__((visibility("hidden")));
+{declarations}__attribute__((visibility("default"))) void *adc_state_address(int adc_number) {{
+    void *const adc_addresses[] = {{__ehdr_start, _end, {addresses}}};
+    return adc_addresses[adc_number];
 }}
 """
 
@@ -110,5 +119,20 @@ def _thunk(function: Json, clean_up: str) -> str:
     )
 
 
-def source(functions: Sequence[Json]) -> str:
-    return PROLOGUE + "".join(_thunk(one, _clean_up(one, functions[-1])) for one in functions)
+def _addresses(state: Json) -> str:
+    declarations, addresses = "", ""
+    for number, variable in enumerate(state):
+        name = variable["embedded_name"]
+        if variable["thread_local"]:
+            name = None
+        elif not name and variable["symbol"]:
+            name = f"adc_state_{number}"
+            declarations += f'extern char {name}[] __asm__("{variable["symbol"]}");\n'
+        addresses += f"(void *)&{name}, " if name else "0, "
+    return ADDRESSES.format(declarations=declarations, addresses=addresses)
+
+
+def source(signature: Json) -> str:
+    functions = signature["functions"]
+    thunks = "".join(_thunk(one, _clean_up(one, functions[-1])) for one in functions)
+    return PROLOGUE + thunks + _addresses(signature["state"])

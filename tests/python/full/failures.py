@@ -82,16 +82,19 @@ class Failures(LoadedTest):
 
     def test_within_a_parallel_region(self):
         source = """#include <assert.h>
+            double start;
+            void set_start(double value) { start = value; }
             double f(int n, const double *x) {
-                double sum = 0;
+                double sum = start;
                 assert(n > 0);
                 #pragma omp parallel for reduction(+ : sum) num_threads(2)
                 for (int i = 0; i < n; i++) { assert(x[i] > 0); sum += x[i] * x[i]; }
                 return sum; }"""
         f = self.load(source, "f", sizes={"x": "n"}, flags=["-fopenmp"])
+        self.load(source, "set_start", flags=["-fopenmp"])(10)
         for wrong in [], [1, -2], [-1, 2], [-1, -2]:
             self.raises(adc.Error, "assertion failed", f.value_and_grad, wrong)
-            self.close(f.grad([1, 2]), [2, 4])
+            self.close(numpy.hstack(f.value_and_grad([1, 2])), [15, 2, 4])
 
     def test_python_runs_meanwhile(self):
         source = """double spin(volatile int flags[2], double x) {
