@@ -10,17 +10,17 @@ typedef struct {
     Context *context;
     PointerSet *seen;
     ValueList found;
-} StateSearch;
+} VariableWalk;
 
 static bool reach(void *state, Value *value) {
-    StateSearch *search = state;
+    VariableWalk *search = state;
     if (ir_is_address(value) && pointer_set_add(search->context, &search->seen, value))
         PUSH(search->context, search->found, value);
     return false;
 }
 
 // Code that adc has refused runs all the same, so what it mentions counts too.
-static void reach_from(StateSearch *search, const Value *address) {
+static void reach_from(VariableWalk *search, const Value *address) {
     visit_addresses(address, reach, search);
     const Refusal *refusal =
         address->kind == VALUE_GLOBAL ? address->global->refusal : address->function->refusal;
@@ -68,7 +68,7 @@ static void put_variable(const Compilation *compilation, JsonPlace array, const 
 }
 
 void put_state(const Compilation *compilation, JsonPlace place, FunctionList roots) {
-    StateSearch search = {.context = compilation->context};
+    VariableWalk search = {.context = compilation->context};
     FOR_EACH (Function *const, root, roots)
         reach(&search, ir_function_address(compilation->module, *root));
     JsonPlace array = put_array(place);
