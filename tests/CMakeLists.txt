@@ -9,6 +9,7 @@ string(JOIN "|" slow_tests
        "cases/(segments_callers_memory|shortcut_chain_before_long_formula)"
        "cases/intrinsic_[cdo].*"
        "threads/(tiles|rows|exits|wavefronts)" "gpu/(device_functions|math_table|narrow_formats)"
+       "cases/bits_from_whole_numbers" "cases/intrinsic_rounding_by_masks"
        "cases/rule_in_place_at_any_width" "cli/library_calls" "cli/sparse_models"
        "programs/expand_fixed_points" "programs/implicit_m.*" "cases/implicit_members"
        "cases/implicit_time_steps" "examples/aquifer_main"

@@ -28,13 +28,34 @@ static bool all_parts_match(const Initializer *initializer, ConstantTest *match)
     return initializer->parts.count > 0;
 }
 
+// Vector code writes such a constant by its bits.
+static bool bits_match(const Op *cast, ConstantTest *match) {
+    const Value *word = op_operand(cast, 0);
+    Value constant = {VALUE_FLOAT, .type = op_result(cast)->type};
+    if (word->kind != VALUE_INTEGER)
+        return false;
+    union {
+        uint32_t bits;
+        float real;
+    } narrow = {(uint32_t)word->integer};
+    union {
+        int64_t bits;
+        double real;
+    } wide = {word->integer};
+    constant.real = constant.type->kind == TYPE_FLOAT ? narrow.real : wide.real;
+    return match(&constant);
+}
+
 // Whether the value is such a constant on every path, though the program may choose its sign.
 static bool always_matches(const Value *value, ConstantTest *match, int depth) {
     if (value->kind != VALUE_RESULT || depth == 0)
         return match(value);
     const Op *op = value->op;
     switch (op->code) {
+    case OP_BITCAST:
+        return bits_match(op, match);
     case OP_NEG:
+    case OP_FABS:
     case OP_COPYSIGN:
         return always_matches(op_operand(op, 0), match, depth - 1);
     case OP_MUL:

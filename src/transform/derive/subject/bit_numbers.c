@@ -12,6 +12,7 @@
 #include <float.h>
 #include <limits.h>
 #include <math.h>
+#include <string.h>
 
 enum {
     FINEST = 64,     // Of a number: less one for each place that it is shifted to the left.
@@ -290,9 +291,21 @@ static void follow_copy(BitTrail *trail, const Value *to, const Value *from) {
             write_cells(trail, pointees(points_to, to), trail->cells[object].items[i]);
 }
 
+// A comparison gives a mask, which is no number.
+static bool compares(const Op *intrinsic) {
+    const char *name = op_callee(intrinsic)->name;
+    static const char *const stems[] = {"_cmp", "_test", "vceq", "vcg", "vcle", "vclt", "vtst"};
+    for (int i = 0; i < COUNT_OF(stems); i++)
+        if (strstr(name, stems[i]))
+            return true;
+    return false;
+}
+
 // It may pass on any integer that it is given. An intrinsic's vectors lie in memory.
 static void follow_opaque_call(BitTrail *trail, const Op *call) {
     bool is_intrinsic = call_is_intrinsic(call);
+    if (is_intrinsic && compares(call))
+        return;
     int fineness = 0;
     for (int i = 1; i < call->operands.count; i++)
         if (is_integer(op_operand(call, i)->type))

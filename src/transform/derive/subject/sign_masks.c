@@ -90,9 +90,12 @@ static Tables tables_of(BitFormula *f, Value *value, int depth) {
     BitMask mask = bit_mask_of(value);
     value = before_bit_casts(value);
     uint64_t bits = 0;
-    if (find_constant_bits(f, value, &bits) &&
-        ((bits & magnitude_bits(f)) == 0 || (~bits & magnitude_bits(f)) == 0))
-        return (Tables){bits & sign_bit(f) ? UINT64_MAX : 0, bits & 1 ? UINT64_MAX : 0};
+    if (find_constant_bits(f, value, &bits)) {
+        bool is_uniform = (bits & magnitude_bits(f)) == 0 || (~bits & magnitude_bits(f)) == 0;
+        TruthTable uniform = bits & 1 ? UINT64_MAX : 0;
+        return (Tables){bits & sign_bit(f) ? UINT64_MAX : 0,
+                        is_uniform ? uniform : table_of_leaf(f, value)};
+    }
     const Op *op = depth && !mask.condition ? logic_op(value) : NULL;
     if (!op) {
         TruthTable table = table_of_leaf(f, mask.condition ? mask.condition : value);
@@ -243,6 +246,13 @@ static Value *slope_by(BitFormula *f, Value *x, BitPassage passage) {
 
 static bool is_false(const Value *condition) { return ir_is_integer(condition, 0); }
 
+// A shift that fills a word with its sign gives a mask, which has no slope.
+static bool is_spread_sign(const Value *leaf) {
+    const Op *shift = ir_defined_by(leaf, OP_SHR);
+    return shift && is_signed(leaf->type) &&
+           ir_is_integer(op_operand(shift, 1), type_size(leaf->type) * CHAR_BIT - 1);
+}
+
 // Null if it is known already that a leaf has no slope. An integer with no derivative gets a term
 // of zero, which lets bit_problems.c see that it is taken for a float.
 static Value *term_for(BitFormula *f, Value *leaf) {
@@ -259,7 +269,7 @@ static Value *term_for(BitFormula *f, Value *leaf) {
 static Value *model_at_run_time(BitFormula *f) {
     Value *model = NULL;
     FOR_EACH (Value *const, leaf, f->leaves) {
-        if (ir_is_constant(*leaf) || (*leaf)->type->kind == TYPE_BOOL)
+        if (ir_is_constant(*leaf) || (*leaf)->type->kind == TYPE_BOOL || is_spread_sign(*leaf))
             continue;
         Value *term = term_for(f, *leaf);
         if (!term)
@@ -276,7 +286,7 @@ static bool has_only_moved_bits(const BitFormula *f) {
     FOR_EACH (Value *const, leaf, f->leaves)
         if ((*leaf)->kind == VALUE_RESULT && is_integer((*leaf)->type) &&
             (op_class((*leaf)->op) == CLASS_OPERATOR || (*leaf)->op->code == OP_CONVERT) &&
-            is_varied(f->activity->graph, *leaf))
+            is_varied(f->activity->graph, *leaf) && !is_spread_sign(*leaf))
             return false;
     return true;
 }
