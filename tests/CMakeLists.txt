@@ -4,16 +4,18 @@ set(python ${Python3_EXECUTABLE} -B)
 set(harness ${CMAKE_CURRENT_SOURCE_DIR}/harness)
 
 # These run only with -C Full, so that the rest take under ten minutes on two cores.
-string(JOIN "|" slow_tests
-       "cli/(checking|checking_forms|limits|threads|messages)" "programs/(higher_order|sparse_shapes|tracing)" "builds/cmake_functions"
-       "cases/(segments_callers_memory|shortcut_chain_before_long_formula)"
-       "cases/intrinsic_[cdo].*"
-       "threads/(tiles|rows|exits|wavefronts)" "gpu/(device_functions|math_table|narrow_formats)"
-       "cases/bits_from_whole_numbers" "cases/intrinsic_rounding_by_masks"
-       "cases/rule_in_place_at_any_width" "cli/library_calls" "cli/sparse_models"
-       "programs/expand_fixed_points" "programs/implicit_m.*" "cases/implicit_members"
-       "cases/implicit_time_steps" "examples/aquifer_main"
-       "opencl/(range|kink)_.*" "(cuda|hip)/(kernels|rows)_main")
+set(slow_tests
+    "builds/cmake_functions"
+    "cases/(bits_from_whole_numbers|implicit_members|implicit_time_steps|rule_in_place_at_any_width)"
+    "cases/intrinsic_([cdo].*|rounding_by_masks)"
+    "cases/(segments_callers_memory|shortcut_chain_before_long_formula)"
+    "cli/(checking|checking_forms|library_calls|limits|messages|sparse_models|threads)"
+    "(cuda|hip)/(kernels|rows)_main"
+    "examples/aquifer_main"
+    "gpu/(device_functions|math_table|narrow_formats)"
+    "opencl/(range|kink)_.*"
+    "programs/(expand_fixed_points|higher_order|implicit_m.*|sparse_shapes|tracing)"
+    "threads/(tiles|rows|exits|wavefronts)")
 
 # Runs the command that follows `pattern`, with each match as its last argument. If
 # `configurations` is set, it says when.
@@ -22,9 +24,11 @@ function(add_tests group pattern)
     foreach(path IN LISTS paths)
         get_filename_component(name ${path} NAME_WE)
         set(when ${configurations})
-        if("${group}/${name}" MATCHES "^(${slow_tests})$")
-            set(when CONFIGURATIONS Full)
-        endif()
+        foreach(slow IN LISTS slow_tests)
+            if("${group}/${name}" MATCHES "^${slow}$")
+                set(when CONFIGURATIONS Full)
+            endif()
+        endforeach()
         add_test(NAME ${group}/${name} ${when} COMMAND ${python} ${ARGN} ${path})
         set_tests_properties(${group}/${name} PROPERTIES ENVIRONMENT ADC=$<TARGET_FILE:adc>
                              SKIP_RETURN_CODE 77)
