@@ -201,7 +201,7 @@ void generate_each(Compilation *compilation) {
     Context *context = compilation->context;
     EntryResultList results = {0};
     ImplicitNeeds needs = requested_needs(compilation->request);
-    add_implicit_stand_ins(compilation->module, needs);
+    add_implicit_stand_ins(compilation->logic, needs);
     define_linearizations(compilation, needs);
     FOR_EACH (Function *, entry, compilation->entries) {
         PUSH(context, results, ((EntryResult){compilation, .entry = *entry}));

@@ -299,7 +299,7 @@ static void build_sites(Compilation *compilation, const EnzymeUses *uses) {
         if ((*site)->entry == ENTRY_FIXED_POINT || (*site)->entry == ENTRY_SET_FIXED_POINT)
             *fixed_point_needs(logic->module, *site) =
                 needs_of_sites(&expansion, (*site)->function);
-    add_implicit_stand_ins(logic->module, needs);
+    add_implicit_stand_ins(logic, needs);
     FOR_EACH (EnzymeSite *const, site, uses->sites) {
         build_in_order(&expansion, *site);
         PUSH(context, compilation->generated, (*site)->function);

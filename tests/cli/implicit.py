@@ -174,6 +174,7 @@ class Implicit(CliTest):
             static void put(double *to, double x) { for (int i = 0; i < 9; i++) *to = x; }
             double solve(Model *m, double *more);
             extern double left;
+            double kept;
             double f(double a) { Model m = {.a = a}; double more = 0, given = solve(&m, &more); (void)given; return m.u[0] * USED; }
             """
         body = """double solve(Model *m, double *more) {
@@ -184,6 +185,7 @@ class Implicit(CliTest):
                                         ("m.twice", True, "writes the member 'twice' of 'm'"),
                                         ("m.twice", False, "may write the member 'twice' of 'm'"),
                                         ("left", False, "may write 'left'"),
+                                        ("kept", False, "may write 'kept'"),
                                         ("given", True, "returns a floating value")):
             with self.subTest(message):
                 self.write("more.c", start + body * has_body)
@@ -195,6 +197,84 @@ class Implicit(CliTest):
         self.write("main.c", """double f_grad(double a, double *d_a);
             int main(void) { double d_a = 0; f_grad(3, &d_a); return d_a != 6; }""")
         tools.must_run(self.build("-DUSED=1", "main.c", "more.c", "grad.c"))
+
+    def test_outputs_next_to_the_root(self):
+        self.write("next.c", """#include <string.h>
+            void defect(int n, double a, double *u, double *work, double *more, double *r) {
+                (void)more;
+                for (int i = 0; i < n; i++) work[i] = u[i] * a, r[i] = u[i] - a;
+            }
+            static void put(int n, double *to, double x) { for (int i = 0; i < n; i++) to[i] = x; }
+            void solve(int n, double a, double *u, double *work, double *more) {
+                double r[4];
+                put(n, u, a), defect(n, a, u, work, more, r);
+                for (int i = 0; i <= n; i++) if (i > 0) u[i - 1] = a;
+                EXTRA;
+            }
+            double f(int n, double a) {
+                double cells[9] = {0}, work[9] = {0};
+                solve(LENGTH, a, cells + 1, work, cells + 8);
+                return cells[0] + cells[1] + cells[n + 1] + cells[8] + work[0] + work[n];
+            }""")
+        options = ["next.c", "-f", "f", "--rule", "implicit:solve(u[n])=defect", "--size", "work[n]", "--size", "more[1]"]
+        outside = "writes a cell outside the length of its root"
+        for extra, length, message in (("u[n] = a * a", "n", outside), ("u[-1] = a * a", "n", outside),
+                                       ("put(n + 1, u, a)", "n", outside), ("u[2] = a * a", "2", outside),
+                                       ("memcpy(u + n, u, n * sizeof *u)", "n", outside),
+                                       ("*more = a * a", "n", "writes its root's array through a second pointer"),
+                                       ("work[n] = a * a", "n", "writes 'work'")):
+            with self.subTest(extra):
+                self.fails(1, rf"next.c:\d+:\d+: error: 'solve' {message}", "grad", *options, f"-DEXTRA={extra}",
+                           f"-DLENGTH={length}")
+        harmless = ["-DEXTRA=if (n > 2) u[2] = a", "-DLENGTH=2"]
+        self.succeeds("grad", *options, *harmless, "-o", "grad.c")
+        self.write("main.c", """double f_grad(int n, double a, double *d_a);
+            int main(void) { double d_a = 0; f_grad(2, 3, &d_a); return d_a != 7; }""")
+        tools.must_run(self.build(*harmless, "main.c", "next.c", "grad.c"))
+
+    def test_output_next_to_a_root_that_is_a_member(self):
+        self.write("model.c", """typedef struct { int n; double k, *u; } Model;
+            void defect(Model *m, double *r) { for (int i = 0; i < m->n; i++) r[i] = m->u[i] - m->k; }
+            void solve(Model *m) { for (int i = 0; i <= m->n; i++) m->u[i] = m->k; }
+            double f(double k) { double u[3] = {0}; solve(&(Model){2, k, u}); return u[2]; }""")
+        self.fails(1, "model.c:3:.* outside the length of its root", "jvp", "model.c", "-f", "f",
+                   "--rule", "implicit:solve(m->u[m->n])=defect")
+
+    def test_residual_that_counts_its_calls(self):
+        self.write("count.c", """typedef struct { int calls; } Tally;
+            typedef struct { double a, total; Tally *tally; } Model;
+            int all_calls;
+            void defect(void *data, double *u, double *r) { Model *m = data; COUNT; *r = 2 * *u - m->a; }
+            void solve(void *data, double *u) { for (int i = 0; i < 3; i++) { double r; defect(data, u, &r), *u -= r / 2; } }
+            double f(double a) {
+                Tally tally = {0};
+                Model m = {a, 0, &tally};
+                double u = all_calls = 0;
+                solve(&m, &u);
+                return u * (tally.calls + all_calls + m.total);
+            }""")
+        options = ["count.c", "-f", "f", "--rule", "implicit:solve(u[1])=defect", "--as", "data=Model"]
+        for count in ("m->total += *u", "if (m->tally) m->tally->calls++"):
+            with self.subTest(count):
+                self.fails(1, r"count.c:4:\d+: error: .* would repeat this update", "grad", *options, f"-DCOUNT={count}")
+        count = "-DCOUNT=m->tally->calls++; if (m->a > 0) all_calls += 2"
+        self.succeeds("grad", *options, count, "-o", "grad.c")
+        self.write("main.c", """double f_grad(double a, double *d_a);
+            extern int all_calls;
+            int main(void) { double d_a = 0; return f_grad(4, &d_a) != 18 || d_a != 4.5 || all_calls != 6; }""")
+        tools.must_run(self.build(count, "main.c", "count.c", "grad.c"))
+
+    def test_failed_solve_that_is_tried_again(self):
+        self.write("retry.c", """void defect(double a, double h, double *u, double *r) { *r = *u - a * h; }
+            int attempt(double a, double h, double *u) { *u = h > 0.5 ? 1e9 : a * h; return h > 0.5; }
+            void keep(double a, double h, double *u) { (void)a, (void)h, (void)u; }
+            double f(double a) { double h = 1, u = 0; while (attempt(a, h, &u)) h /= 2; keep(a, h, &u); return u; }""")
+        self.write("main.c", """double f_jvp(double a, double d_a, double *d_return);
+            int main(void) { double slope = 0; f_jvp(3, 1, &slope); return slope != 0.5; }""")
+        self.succeeds("jvp", "retry.c", "-f", "f", "--rule", "implicit:attempt(u[1])=defect", "-o", "jvp.c")
+        self.assertRegex(tools.run(self.build("main.c", "retry.c", "jvp.c")).stderr, "is no root")
+        self.succeeds("jvp", "retry.c", "-f", "f", "--rule", "implicit:keep(u[1])=defect", "--const", "attempt", "-o", "jvp.c")
+        tools.must_run(self.build("main.c", "retry.c", "jvp.c"))
 
     def test_solver_with_a_workspace_behind_the_entrys_struct(self):
         self.write("model.c", """typedef struct { double k, error, *u, *work; } Model;

@@ -1,6 +1,8 @@
 // solvers.c: the side tables of implicit rules, and what their solvers store.
 #include "analysis/calls/solvers.h"
 
+#include "analysis/slice.h"
+
 ImplicitSolver *implicit_solver(const Module *module, Function *runner) {
     static const MemoTable solvers = {sizeof(ImplicitSolver)};
     return side_record(module, &solvers, original_of(runner));
@@ -49,10 +51,15 @@ typedef struct {
     bool has_update;
 } AccessOrder;
 
-static const Field *member_around(const Value *pointer) {
+const Value *before_subscripts(const Value *pointer) {
     while (pointer->kind == VALUE_RESULT && op_moves_pointer(pointer->op) &&
            pointer->op->code != OP_FIELD)
         pointer = op_operand(pointer->op, 0);
+    return pointer;
+}
+
+const Field *member_around(const Value *pointer) {
+    pointer = before_subscripts(pointer);
     return ir_defined_by(pointer, OP_FIELD) ? pointer->op->field : NULL;
 }
 
@@ -89,4 +96,27 @@ bool updates_outside_floats(Module *module, Function *function) {
                          .first_actions = memo_new(module->context)};
     note_accesses(&order, function);
     return order.has_update;
+}
+
+const Op *updated_load(Context *context, const Op *store) {
+    if (store->code != OP_STORE)
+        return NULL;
+    Value *stored = op_operand(store, 1);
+    ValueList slice =
+        slice_of(context, stored, is_float(stored->type) ? SLICE_FLOATS : SLICE_CONTROL);
+    FOR_EACH (Value *const, value, slice)
+        if (*value != stored && ir_defined_by(*value, OP_LOAD) &&
+            ir_is_spelled_alike(op_operand((*value)->op, 0), op_operand(store, 0)))
+            return (*value)->op;
+    return NULL;
+}
+
+Value *passed_for(const CallPath *path, const Value *value) {
+    if (!path || value->op || ir_region_of(value) != op_callee(path->call)->body)
+        return NULL;
+    return op_operand(path->call, 1 + value->position);
+}
+
+bool is_being_called(const CallPath *path, const Function *callee) {
+    return path && (op_callee(path->call) == callee || is_being_called(path->outer, callee));
 }

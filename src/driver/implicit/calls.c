@@ -30,6 +30,12 @@ ValueList solver_arguments(Draft *draft, Value *last) {
     return arguments;
 }
 
+void add_root_parameters(Draft *draft, const ImplicitRule *rule) {
+    const TypeList *types = &rule->linearize->signature->parameters;
+    for (int i = draft->primals.count; i < types->count; i++)
+        draft_parameter(draft, types->items[i], i == draft->primals.count ? "root" : "unknowns");
+}
+
 Value *root_pointer(Draft *draft, const ImplicitRule *rule) {
     return start_of_member(&draft->b, rule->root, draft->primals.items[rule->root_position]);
 }

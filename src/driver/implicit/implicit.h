@@ -33,7 +33,7 @@ bool is_residuals_parameter(const Module *module, const char *name);
 ImplicitNeeds requested_needs(const AdcRequest *request);
 // Call the first before anything is differentiated, and the second before output is written. That
 // one differentiates the residuals, and so may fail.
-void add_implicit_stand_ins(Module *module, ImplicitNeeds needs);
+void add_implicit_stand_ins(Logic *logic, ImplicitNeeds needs);
 void define_linearizations(const Compilation *compilation, ImplicitNeeds needs);
 
 // Does all of this for a solver of adc's making, whose last parameter is its root. `length` takes

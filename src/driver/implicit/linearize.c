@@ -105,7 +105,7 @@ static Value *find_slope(Linearizer *linearizer) {
     const Type *real = linearizer->rule->real;
     Derivative derivative = by_root(linearizer, DIRECTION_FORWARD);
     Signature signature = signature_of(b->module, &derivative, PASS_WHOLE);
-    Value *last = draft_parameter(&linearizer->draft, real, "root");
+    Value *last = LAST(b->region->arguments);
     Value *seed = ir_variable_with(b, real, ir_real(b->module, real, 1), "seed");
     Value *slope = ir_zeroed_variable(b, real, "slope");
     const Passed *passed = pass_arguments(linearizer, &signature, last, seed, slope);
@@ -179,9 +179,10 @@ static Value *open_system(Linearizer *linearizer, ImplicitNeeds needs) {
     Builder *b = &linearizer->draft.b;
     const ImplicitRule *rule = linearizer->rule;
     const Type *untyped = ir_pointer_type(b, TYPE_VOID);
-    Value *root = ir_convert(b, root_pointer(&linearizer->draft, rule), untyped);
+    Value *root =
+        ir_convert(b, b->region->arguments.items[linearizer->draft.primals.count], untyped);
     Value *failure = ir_function_address(b->module, build_failure(b->module, rule));
-    linearizer->length = root_length(&linearizer->draft, rule);
+    linearizer->length = LAST(b->region->arguments);
     linearizer->system = ir_call_helper(
         b, "adc_new_system", untyped,
         ARGUMENTS(linearizer->length, ir_size(b->module, type_size(rule->real)), root, failure));
@@ -214,6 +215,7 @@ void define_linearization(const Compilation *compilation, const ImplicitRule *ru
     Linearizer linearizer = {
         compilation, module, rule,
         .draft = draft_like_solver(module, rule, rule->linearize->signature->element)};
+    add_root_parameters(&linearizer.draft, rule);
     if (!function_list_contains(compilation->entries, rule->residual))
         drop_wrong_sizes(module, rule->residual);
     give_body(&linearizer.draft, rule,
@@ -223,8 +225,7 @@ void define_linearization(const Compilation *compilation, const ImplicitRule *ru
 void define_unreached(Module *module, const ImplicitRule *rule) {
     const Type *result = rule->linearize->signature->element;
     Draft draft = draft_like_solver(module, rule, result);
-    if (!rule->root)
-        draft_parameter(&draft, rule->real, "root");
+    add_root_parameters(&draft, rule);
     ir_fail(&draft.b,
             format(module->context,
                    "'%s' has an implicit rule, and is reached only through the caller's pointer",

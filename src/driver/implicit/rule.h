@@ -19,8 +19,8 @@ typedef struct {
     int root_position;   // Of the parameter that is the root, or leads to it.
     LinearSolver linear; // The user's; or nulls.
 
-    // It takes the solver's parameters, and then a scalar root. It gives the handle of a system, or
-    // the residual's slope by a scalar.
+    // It takes the solver's parameters, and then the root, with its length if it is an array. It
+    // gives the handle of a system, or the residual's slope by a scalar.
     Function *linearize;
 } ImplicitRule;
 
@@ -36,13 +36,27 @@ Draft draft_like_solver(Module *module, const ImplicitRule *rule, const Type *re
 // The draft's primals, with a copy of each struct that a callee may change; then `last`, unless
 // that is null.
 ValueList solver_arguments(Draft *draft, Value *last);
+// Adds the parameters that `linearize` takes after the solver's.
+void add_root_parameters(Draft *draft, const ImplicitRule *rule);
 Value *root_pointer(Draft *draft, const ImplicitRule *rule);
 Value *root_length(Draft *draft, const ImplicitRule *rule);
 
 // ---- stand_ins.c ----
 
 // Also declares `rule->linearize`.
-Function *build_stand_in(Module *module, ImplicitRule *rule, int order);
+Function *build_stand_in(Logic *logic, ImplicitRule *rule, int order);
+
+// ---- counters.c ----
+
+typedef struct {
+    Value *cell, *count;
+} SavedCounter;
+
+typedef ARRAY(SavedCounter) SavedCounterList;
+
+// Loads the integers that the prepared residual updates, as far as the draft can reach them.
+SavedCounterList save_counters(Draft *draft, Function *residual);
+void restore_counters(Builder *b, SavedCounterList saved);
 
 // ---- corrections.c ----
 

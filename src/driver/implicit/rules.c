@@ -277,10 +277,11 @@ static void set_stand_in(Module *module, const ImplicitRule *rule, Function *sta
     *stand_in_of(module, rule->solver) = *implicit_stand_in(module, rule->solver) = stand_in;
 }
 
-void add_implicit_stand_ins(Module *module, ImplicitNeeds needs) {
+void add_implicit_stand_ins(Logic *logic, ImplicitNeeds needs) {
+    Module *module = logic->module;
     FOR_EACH (ImplicitRule, rule, *rules_in(module))
         if (needs.order && rule->residual->body)
-            set_stand_in(module, rule, build_stand_in(module, rule, needs.order));
+            set_stand_in(module, rule, build_stand_in(logic, rule, needs.order));
 }
 
 void define_linearizations(const Compilation *compilation, ImplicitNeeds needs) {
@@ -306,7 +307,7 @@ void give_implicit_rule(const Compilation *compilation, Function *solver, Functi
                          .root_position = solver->signature->parameters.count - 1};
     rule.root = root_parameter(module, &rule);
     rule.real = rule.root->element->plain;
-    Function *stand_in = build_stand_in(module, &rule, needs.order);
+    Function *stand_in = build_stand_in(compilation->logic, &rule, needs.order);
     define_linearization(compilation, &rule, needs);
     solver->derivation = DERIVE_AS_CONSTANT;
     set_stand_in(module, &rule, stand_in);

@@ -31,15 +31,24 @@ static Function *build_runner(Module *module, const ImplicitRule *rule) {
     call->flags |= OP_FOR_VALUE;
     Function *runner = finish_glue(&draft, part_name(module, rule, "plainly"), call_result(call));
     runner->derivation = DERIVE_AS_CONSTANT;
-    *implicit_solver(module, runner) = (ImplicitSolver){rule->solver, rule->residual};
+    *implicit_solver(module, runner) =
+        (ImplicitSolver){rule->solver,
+                         rule->residual,
+                         rule->root ? rule->linearize : NULL,
+                         rule->real,
+                         rule->root ? rule->root->field : NULL,
+                         rule->root_position + (draft.result_buffer != NULL)};
     return runner;
 }
 
 static Function *declare_linearization(Module *module, const ImplicitRule *rule) {
     static const CallModel model = {.traits = CALL_IS_SEALED | CALL_WRITES_NOTHING |
                                               CALL_ONLY_COMPUTES | CALL_TOUCHES_NOTHING_NEW};
-    TypeList types = rule->residual->signature->parameters;
-    types.count -= rule->root != NULL;
+    TypeList types = {0};
+    FOR_EACH (const Type *const, type, rule->residual->signature->parameters)
+        PUSH(module->context, types, *type);
+    if (rule->root)
+        PUSH(module->context, types, type_stddef(module->types, TYPE_SIZE));
     const Type *result = rule->root ? type_stddef(module->types, TYPE_SIZE) : rule->real;
     Function *linearize =
         module_add_function(module, part_name(module, rule, rule->root ? "linearize" : "slope"),
@@ -56,9 +65,11 @@ static Value *call_residual(StandInDraft *stand_in, Value *last) {
     return call_result(ir_call(&stand_in->draft.b, stand_in->rule->residual, arguments));
 }
 
-static Value *call_linearization(StandInDraft *stand_in, Value *root) {
+static Value *call_linearization(StandInDraft *stand_in, Value *root, Value *length) {
     ValueList arguments = solver_arguments(&stand_in->draft, root);
-    return op_result(ir_call(&stand_in->draft.b, stand_in->rule->linearize, arguments));
+    if (length)
+        PUSH(stand_in->draft.b.module->context, arguments, length);
+    return op_result(ir_call_converted(&stand_in->draft.b, stand_in->rule->linearize, arguments));
 }
 
 // ---- A root that is the result ----
@@ -69,7 +80,7 @@ static Value *correct_scalar(StandInDraft *stand_in, Value *found) {
     Value *root = found, *slope = NULL;
     for (int step = 0; step < stand_in->order; step++) {
         Value *residual = call_residual(stand_in, root);
-        slope = slope ? slope : ir_named(call_linearization(stand_in, found), "slope");
+        slope = slope ? slope : ir_named(call_linearization(stand_in, found, NULL), "slope");
         Value *arguments[] = {residual, slope, found};
         root =
             ir_sub(b, root,
@@ -146,7 +157,7 @@ static void correct_array(StandInDraft *stand_in) {
     for (int step = 0; step < calls; step++) {
         Value *residuals = allocate_residuals(b, rule->real, length);
         call_residual(stand_in, residuals);
-        system = system ? system : ir_named(call_linearization(stand_in, NULL), "system");
+        system = system ? system : ir_named(call_linearization(stand_in, root, length), "system");
         if (step < stand_in->order)
             take_step(b, system, root, residuals, length);
         ir_free(b, residuals);
@@ -154,16 +165,19 @@ static void correct_array(StandInDraft *stand_in) {
     close_system(b, system);
 }
 
-Function *build_stand_in(Module *module, ImplicitRule *rule, int order) {
+Function *build_stand_in(Logic *logic, ImplicitRule *rule, int order) {
+    Module *module = logic->module;
     rule->linearize = declare_linearization(module, rule);
     StandInDraft stand_in = {draft_like_solver(module, rule, rule->solver->signature->element),
                              rule, order};
     Draft *draft = &stand_in.draft;
     Function *runner = build_runner(module, rule);
     Value *result = call_result(ir_call(&draft->b, runner, with_result_buffer(draft)));
+    SavedCounterList counters = save_counters(draft, logic_prepared(logic, rule->residual));
     if (rule->root)
         correct_array(&stand_in);
     else
         result = correct_scalar(&stand_in, ir_named(result, "root"));
+    restore_counters(&draft->b, counters);
     return finish_glue(draft, part_name(module, rule, "implicit"), result);
 }
