@@ -266,7 +266,7 @@ void require_complete(CUnit *unit, const Type *type) {
     OutputRecord *entry = find_record(unit, type->record);
     if (entry->is_defined)
         return;
-    if (unit->declaring && !type->record->is_generated)
+    if (unit->declaring && !is_public(unit, type->record))
         fail_without_header(unit, type->record);
     define_record(unit, entry);
 }

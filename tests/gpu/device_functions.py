@@ -145,8 +145,8 @@ class DeviceFunctions(gpus.GpuTest):
         self.write("main.c", OVERRUN)
         for target in ("opencl", "cuda"):
             source = "kernel" + gpus.EXTENSIONS[target]
-            self.succeeds("batch", "model.c", "-f", "chain", "--grad", "--bound", "8", "--target",
-                          target, "-o", source, "--header", "kernel.h")
+            self.succeeds("batch", "model.c", "-f", "chain", "--grad", "--direction", "reverse",
+                          "--bound", "8", "--target", target, "-o", source, "--header", "kernel.h")
             self.run_on(target, ["main.c"], [source])
 
     def test_a_launcher_refuses_a_zero_stride_of_what_leads_to_written_memory(self):

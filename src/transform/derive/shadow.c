@@ -96,21 +96,15 @@ static Value *moved_by_bytes(Builder *b, Value *shadow, Value *bytes, const Type
     return ir_convert(b, ir_index(b, start, bytes), type_pointer(b->module->types, element->plain));
 }
 
-// A subscript of an array has to stay within the array's declared length, so there bytes are
-// counted.
-static Value *moved_by_cells(Builder *b, Value *shadow, Value *count, int cells_each) {
+// A subscript of an array has to stay within the array's declared length, so bytes are counted.
+Value *shadow_index(Builder *b, Value *shadow, Value *index, int width) {
     const Op *cast = ir_defined_by(shadow, OP_CONVERT);
     bool is_in_array = cast && is_pointer(op_operand(cast, 0)->type) &&
                        is_sequence(op_operand(cast, 0)->type->element);
-    if (!is_in_array)
-        return ir_index(b, shadow, widened(b, count, cells_each));
+    if (width == 1 || !is_in_array)
+        return ir_index(b, shadow, widened(b, index, width));
     const Type *element = shadow->type->element;
-    return moved_by_bytes(b, shadow, widened(b, count, cells_each * (int)type_size(element)),
-                          element);
-}
-
-Value *shadow_index(Builder *b, Value *shadow, Value *index, int width) {
-    return width == 1 ? ir_index(b, shadow, index) : moved_by_cells(b, shadow, index, width);
+    return moved_by_bytes(b, shadow, widened(b, index, width * (int)type_size(element)), element);
 }
 
 Value *shadow_field(Builder *b, Value *shadow, const Field *field, int width) {
@@ -127,8 +121,18 @@ static Value *as_lanes(Builder *b, Value *shadow, int width) {
     return width == 1 ? shadow : ir_lanes_pointer(b, shadow, width);
 }
 
+// Whether it is an element of a block of floats, and so of no array with a declared length.
+static bool is_in_flat_block(const Value *shadow) {
+    while (ir_defined_by(shadow, OP_INDEX))
+        shadow = op_operand(shadow->op, 0);
+    return shadow->kind == VALUE_RESULT && op_is_allocation(shadow->op);
+}
+
 Value *direction_cell(Builder *b, Value *shadow, Value *direction) {
-    return moved_by_cells(b, shadow, direction, 1);
+    if (is_in_flat_block(shadow))
+        return ir_index(b, shadow, direction);
+    const Type *element = shadow->type->element;
+    return moved_by_bytes(b, shadow, widened(b, direction, (int)type_size(element)), element);
 }
 
 static Value *cell_of(Builder *b, Value *shadow, int direction) {
