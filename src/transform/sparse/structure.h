@@ -63,15 +63,18 @@ typedef struct {
     bool resizes_blocks;
 } Structure;
 
-// ---- structure.c ----
+// ---- slices.c ----
 
 const Structure *logic_structure(Logic *logic, const Subject *subject);
 // Whether the slice computes an op that has no regions and no callee to enter.
 bool runs_in(const Structure *structure, const ProgramSlice *slice, const Op *op);
+
+// ---- structure.c ----
+
 bool is_decisive(const Structure *structure, const Value *value);
 bool is_exact(const Structure *structure, const Value *value); // It is settled or decisive.
 bool is_covered(const Structure *structure, const Op *op);     // Of a branch or a loop.
-// The same for the writes of any op that has no regions.
+// Whether the slice needs the writes of an op that has no regions.
 bool writes_to_slice(const Structure *structure, const ProgramSlice *slice, const Op *op);
 // Adds the settled values that make a float zero by being so, as the entries of a constant matrix
 // do.
