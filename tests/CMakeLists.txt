@@ -8,14 +8,18 @@ set(slow_tests
     "builds/cmake_functions"
     "cases/(bits_from_whole_numbers|implicit_members|implicit_time_steps|rule_in_place_at_any_width)"
     "cases/intrinsic_([cdo].*|rounding_by_masks)"
-    "cases/(segments_callers_memory|shortcut_chain_before_long_formula)"
+    "cases/(segments_callers_memory|segments_own_memory|shortcut_chain_before_long_formula)"
     "cli/(checking|checking_forms|library_calls|limits|messages|sparse_models|threads)"
+    "cli/(formats|freestanding|openmp|overlapping|rules|small_tapes)"
     "(cuda|hip)/(kernels|rows)_main"
     "examples/aquifer_main"
-    "gpu/(device_functions|math_table|narrow_formats)"
-    "opencl/(range|kink)_.*"
-    "programs/(expand_fixed_points|higher_order|implicit_m.*|sparse_shapes|tracing)"
-    "threads/(tiles|rows|exits|wavefronts)")
+    "gpu/(device_functions|launch_slips|math_table|narrow_formats)"
+    "kernels/[c-fk-s].*"
+    "mpi/patterns_main"
+    "opencl/(kernels_main|range_.*|kink_.*)"
+    "programs/(checkpointed_members|expand_fixed_points|higher_order|implicit_m.*|sparse_shapes|tracing)"
+    "routines/[a-n].*"
+    "threads/(memory|tiles|rows|exits|wavefronts)")
 
 # Runs the command that follows `pattern`, with each match as its last argument. If
 # `configurations` is set, it says when.
