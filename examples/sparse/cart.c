@@ -18,7 +18,7 @@ static void slope(const double *state, double force, double *rate) {
 
 double effort(int n, double step, const double x[n * STAGE + STATES], double gaps[n * STATES]) {
     double total = 0;
-    for (int k = 0; k < n; k++) {
+    for (long k = 0; k < n; k++) {
         const double *state = x + k * STAGE, *next = state + STAGE;
         double force = state[STATES];
         double k1[STATES], k2[STATES], k3[STATES], k4[STATES], probe[STATES];

@@ -149,9 +149,11 @@ static const char *spell_specifiers(CUnit *unit, const Function *function) {
 // A function asks for what the one that it was made from does, or else for what its intrinsics
 // need.
 static const char *cpu_features_for(const Function *function) {
-    for (const Function *from = function; from; from = from->source)
-        if (from->cpu_features)
-            return from->cpu_features;
+    const Function *from = function;
+    while (!from->cpu_features && from->source)
+        from = from->source;
+    if (from->cpu_features)
+        return from->cpu_features;
     FOR_EACH_NESTED_OP (op, function->body) {
         const Function *callee = op->code == OP_CALL ? op_callee(op) : NULL;
         if (callee && (callee->flags & FUNCTION_INTRINSIC) && callee->cpu_features)

@@ -1,8 +1,8 @@
 // logic.c: the memo of variants, and the preparing that every transform starts from.
 #include "transform/logic.h"
 
-#include "support/summary.h"
 #include "ir/clone.h"
+#include "support/summary.h"
 
 Logic *logic_new(Module *module, OptimizationLevel level, bool explain) {
     Logic *logic = NEW(module->context, Logic);

@@ -1,5 +1,6 @@
 /* The root and the parameters are members. The residual fills work arrays, one of which the caller
-   reads afterwards. A scalar root takes a struct by value, and is solved for within the residual. */
+   reads afterwards. A scalar root takes a struct by value, and is solved for within the residual.
+ */
 // at: 0.7 1.3 0.4
 // flags: --rule 'implicit:settle(rod->heat[rod->n])=imbalance' --rule implicit:conductivity=law
 // flags: --size 'r->flux[r->n]' --size 'work[r->n]'

@@ -155,16 +155,16 @@ static void text_grows(Context *context) {
 static void the_caret_counts_characters_and_keeps_tabs(Context *context) {
     static const char contents[] = "first\r\n\t\xc3\xa9 = x;\r\n";
     const SourceFile file = {.path = "a.c", .contents = contents, .size = sizeof contents - 1};
-    report(context, SEVERITY_WARNING, (Location){&file, 2, 7, NULL}, "odd");
+    report(context, SEVERITY_WARNING, (Location){&file, 2, .column = 7}, "odd");
     assert_string_equal(render_diagnostics(context),
                         "a.c:2:7: warning: odd\n\t\xc3\xa9 = x;\n\t    ^\n");
 }
 
 static void inlined_calls_are_listed_innermost_first(Context *context) {
     const SourceFile file = {.path = "a.c"};
-    const CallSite inner = {"leaf", {&file, 5, 1, NULL}};
-    const CallSite outer = {"middle", {&file, 9, 1, NULL}};
-    Location location = location_inlined(context, (Location){&file, 1, 1, NULL}, &inner);
+    const CallSite inner = {"leaf", {&file, 5, .column = 1}};
+    const CallSite outer = {"middle", {&file, 9, .column = 1}};
+    Location location = location_inlined(context, (Location){&file, 1, .column = 1}, &inner);
     report_inlined_calls(context, location_inlined(context, location, &outer));
     assert_string_equal(render_diagnostics(context),
                         "a.c:5:1: note: in the call to 'leaf' here\n"

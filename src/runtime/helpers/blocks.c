@@ -2,6 +2,9 @@
 // transform/blocks/blocks.h says how the log is written.
 #include "sparse.c" // NOLINT(bugprone-suspicious-include)
 
+// NOLINTBEGIN(clang-analyzer-unix.Malloc): it takes a list's new memory for the old that is
+// dropped.
+
 // HELPER adc_blocks needs adc_plan
 /* A run of blocks with one layout. That is a table: the counts of each block's keys, terms and
    events, and then five numbers for each event, in the order of the program:
@@ -325,3 +328,5 @@ static int TYPED(adc_sum_blocks)(adc_blocks *blocks, size_t spaces, size_t names
         values[sums[i].slot] += (Scalar)terms[sums[i].term];
     return 1;
 }
+
+// NOLINTEND(clang-analyzer-unix.Malloc)

@@ -1,4 +1,5 @@
-/* A function whose pattern rests on tables, on a scratch array of subscripts, and on its own state. */
+/* A function whose pattern rests on tables, on a scratch array of subscripts, and on its own state.
+ */
 #include "mesh.h"
 
 #include <stdio.h>

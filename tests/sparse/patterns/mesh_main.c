@@ -1,4 +1,5 @@
-/* Changes the arguments of mesh.c after its pattern is made. The values are whole, or are refused. */
+/* Changes the arguments of mesh.c after its pattern is made. The values are whole, or are refused.
+ */
 #include <assert.h>
 #include <setjmp.h>
 #include <string.h>

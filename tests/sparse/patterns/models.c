@@ -2,7 +2,8 @@
 
    TIGHT     both have exactly the entries that are nonzero at some point
    COVERED   they have at least those, and the Jacobian has at most half of all entries
-   FOLLOWED  they hold for the point where they were made, and elsewhere the values may be refused */
+   FOLLOWED  they hold for the point where they were made, and elsewhere the values may be refused
+ */
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>

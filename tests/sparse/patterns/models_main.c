@@ -36,7 +36,8 @@ static void evaluate(Model *model, const double *x, int i, int j, double *result
     model(N, moved, result, next, work);
 }
 
-/* These points keep clear of the models' kinks and jumps, most of which lie at multiples of 1/60. */
+/* These points keep clear of the models' kinks and jumps, most of which lie at multiples of 1/60.
+ */
 static void choose_point(double *x) {
     for (int i = 0; i < N; i++)
         x[i] = (rand() % 116 - 58) / 60.0 + 0.002 + 0.0004 * i;
@@ -52,7 +53,8 @@ static void observe(Model *model, const double *x, Entries *seen) {
             seen->jacobian[i][j] |= fabs(single[j][i] - base[i]) > 1e-9;
             evaluate(model, x, i, j, both);
             for (int k = 0; j <= i && k < N; k++)
-                seen->hessian[i][j] |= fabs(both[k] - single[i][k] - single[j][k] + base[k]) > 1e-12;
+                seen->hessian[i][j] |=
+                    fabs(both[k] - single[i][k] - single[j][k] + base[k]) > 1e-12;
         }
 }
 

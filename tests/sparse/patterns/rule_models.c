@@ -31,7 +31,8 @@ TIGHT(scalar_rule) {
             d_v[i] = d_u[i] * u[m - 1 - i] + u[i] * d_u[m - 1 - i];                                \
         }                                                                                          \
     }                                                                                              \
-    ADC_VJP_OF(name) void name##_vjp(int m, const double *u, double *d_u, double *v, double *d_v) { \
+    ADC_VJP_OF(name)                                                                               \
+    void name##_vjp(int m, const double *u, double *d_u, double *v, double *d_v) {                 \
         for (int i = 0; i < m; i++) {                                                              \
             v[i] = u[i] * u[m - 1 - i];                                                            \
             d_u[i] += d_v[i] * u[m - 1 - i];                                                       \

@@ -113,9 +113,9 @@ static bool can_undo(const Changes *changes, const Op *op) {
     if (bitset_intersects(objects, &changes->sweep->scope->overwritten))
         return false;
     int since = start_of_exposure(changes->sweep->scope, op);
-    FOR_EACH_COMMON_BIT(object, objects, &changes->changed)
-    if (history_of(changes, object)->last_release >= since)
-        return false;
+    FOR_EACH_COMMON_BIT (object, objects, &changes->changed)
+        if (history_of(changes, object)->last_release >= since)
+            return false;
     return true;
 }
 
@@ -268,7 +268,7 @@ static Reload reload_by_objects(const Changes *changes, const Op *load, int last
     const BitSet *objects = objects_of(changes->sweep, op_operand(load, 0));
     if (bitset_intersects(objects, &changes->sweep->scope->overwritten))
         return (Reload){RELOAD_NEVER, .since = reload.since};
-    FOR_EACH_COMMON_BIT(object, objects, &changes->changed) {
+    FOR_EACH_COMMON_BIT (object, objects, &changes->changed) {
         const History *history = history_of(changes, object);
         if (history->last_write < reload.since)
             continue;
