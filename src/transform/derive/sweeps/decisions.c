@@ -118,8 +118,7 @@ static bool gives_to_slice(const Slice *slice, const Op *op) {
 static bool computes_for_itself(const Slice *slice, const Op *op) {
     for (int i = 0; i < op->operands.count; i++) {
         const Value *operand = op_operand(op, i);
-        if (bitset_has(&slice->values, operand->index) && !ir_is_constant(operand) &&
-            !ir_defined_by(operand, OP_LOAD))
+        if (value_set_has(&slice->values, operand) && !ir_defined_by(operand, OP_LOAD))
             return true;
     }
     return false;
