@@ -91,6 +91,13 @@ class Lanes(CliTest):
             self.assertRegex(code, double)
             self.assertRegex(code, single)
 
+    def test_exp_is_inline_where_there_is_a_fused_product(self):
+        self.write("exact.c", self.succeeds("batch", INLINE_MATH, "-f", "exact"))
+        is_x86 = platform.machine() == "x86_64"
+        flags, instruction = (["-march=haswell"], "vfmadd231pd") if is_x86 else ([], "fmla")
+        code = tools.must_run(tools.GCC, *flags, "-S", "exact.c", "-o", "-", cwd=self.folder).stdout
+        self.assertIn(instruction, code)
+
     def test_inline_math_against_libm(self):
         self.write("exact.c", self.succeeds("batch", INLINE_MATH, "-f", "exact", "-f", "exactf"))
         self.write("near.c", self.succeeds("batch", INLINE_MATH, "--fast-math", "--width", "16",

@@ -211,7 +211,7 @@ typedef long long adc_bits_64 __attribute__((vector_size(64)));
     adc_r; }))
 #define ADC_FMA_ON_X86(name, letter, count, x, y, z) (__extension__({ \
     __auto_type adc_p = (x); __auto_type adc_q = (y); __auto_type adc_r = (z); \
-    __asm__("vfmadd231p" #letter " %2, %1, %0" : "+v"(adc_r) : "v"(adc_p), "v"(adc_q)); adc_r; }))
+    __asm__("vfmadd231p" #letter " {%2, %1, %0|%0, %1, %2}" : "+v"(adc_r) : "v"(adc_p), "v"(adc_q)); adc_r; }))
 
 // HELPER ADC_FMA needs ADC_FMA_BY_LANE
 #if defined __FMA__ && !defined __ADC__

@@ -11,23 +11,23 @@
 //
 // The steps of a function go within ADC_CHECKED_MATH, and use its variables.
 
-// HELPER ADC_FMA needs <math.h>
+// HELPER ADC_FUSED needs <math.h>
 /* a * b + c in each lane, rounded once. Where it is not at hand, exp and log are left to libm. */
 #if __GLIBC__ * 100 + __GLIBC_MINOR__ >= 228 && !defined ADC_PLAIN_LIBM && !defined __ADC__
 #if defined __x86_64__ && defined __AVX2__ && defined __FMA__
-#define ADC_FMA_PD "vfmadd231pd {%2, %1, %0|%0, %1, %2}" : "+v"(adc_c) : "v"(adc_a), "v"(adc_b)
-#define ADC_FMA_PS "vfmadd231ps {%2, %1, %0|%0, %1, %2}" : "+v"(adc_c) : "v"(adc_a), "v"(adc_b)
+#define ADC_FUSED_PD "vfmadd231pd {%2, %1, %0|%0, %1, %2}" : "+v"(adc_c) : "v"(adc_a), "v"(adc_b)
+#define ADC_FUSED_PS "vfmadd231ps {%2, %1, %0|%0, %1, %2}" : "+v"(adc_c) : "v"(adc_a), "v"(adc_b)
 #elif defined __aarch64__
-#define ADC_FMA_PD "fmla %0.2d, %1.2d, %2.2d" : "+w"(adc_c) : "w"(adc_a), "w"(adc_b)
-#define ADC_FMA_PS "fmla %0.4s, %1.4s, %2.4s" : "+w"(adc_c) : "w"(adc_a), "w"(adc_b)
+#define ADC_FUSED_PD "fmla %0.2d, %1.2d, %2.2d" : "+w"(adc_c) : "w"(adc_a), "w"(adc_b)
+#define ADC_FUSED_PS "fmla %0.4s, %1.4s, %2.4s" : "+w"(adc_c) : "w"(adc_a), "w"(adc_b)
 #endif
 #endif
-#define ADC_FMA(a, b, c) (__extension__({ \
+#define ADC_FUSED(a, b, c) (__extension__({ \
     adc_reals adc_a = (a), adc_b = (b) - (adc_reals){0}, adc_c = (c) - (adc_reals){0}; \
-    if (sizeof adc_a[0] == 8) __asm__(ADC_FMA_PD); else __asm__(ADC_FMA_PS); \
+    if (sizeof adc_a[0] == 8) __asm__(ADC_FUSED_PD); else __asm__(ADC_FUSED_PS); \
     adc_c; }))
 
-// HELPER ADC_CHECKED_MATH needs ADC_FMA ADC_EACH_LANE
+// HELPER ADC_CHECKED_MATH needs ADC_FUSED ADC_EACH_LANE
 /* A libm function of each lane, computed inline. Its steps set adc_y, and mark in adc_unsure the
    lanes to leave to libm. If is_exact, those include all in which libm might give other bits. */
 #define ADC_CHECKED_MATH(any, name, count, is_exact, x) (__extension__({ \
@@ -50,14 +50,14 @@
 #define ADC_BITS(number) ((adc_ints)((number) - (adc_reals){0}))
 
 // HELPER ADC_INLINE_MATH needs ADC_CHECKED_MATH ADC_ANY
-#if defined ADC_FMA_PD && defined __AVX2__
+#if defined ADC_FUSED_PD && defined __AVX2__
 #define ADC_INLINE_MATH(name, count, is_exact, x) ADC_CHECKED_MATH(ADC_ANY, name, count, is_exact, x)
 #else
 #define ADC_INLINE_MATH(name, count, is_exact, x) ADC_EACH_LANE(name, count, x)
 #endif
 
 // HELPER ADC_INLINE_MATH_16 needs ADC_CHECKED_MATH ADC_ANY_16
-#ifdef ADC_FMA_PD
+#ifdef ADC_FUSED_PD
 #define ADC_INLINE_MATH_16(name, count, is_exact, x) \
     ADC_CHECKED_MATH(ADC_ANY_16, name, count, is_exact, x)
 #else
@@ -65,7 +65,7 @@
 #endif
 
 // HELPER ADC_INLINE_MATH_64 needs ADC_CHECKED_MATH ADC_ANY_64
-#if defined ADC_FMA_PD && defined __AVX512F__
+#if defined ADC_FUSED_PD && defined __AVX512F__
 #define ADC_INLINE_MATH_64(name, count, is_exact, x) \
     ADC_CHECKED_MATH(ADC_ANY_64, name, count, is_exact, x)
 #else
@@ -85,17 +85,17 @@
         ((adc_ints)adc_x > ADC_BITS(floor)) & ((adc_ints)adc_x <= ADC_BITS((Real)-INFINITY)); \
     adc_unsure = ~(adc_inside | adc_vanishes); \
     adc_reals adc_z = (adc_reals)((adc_ints)adc_x & adc_inside & (adc_size > ADC_BITS(unit / 4))); \
-    adc_reals adc_shifted = ADC_FMA(adc_z, 1 / adc_ln2, adc_shift), adc_n = adc_shifted - adc_shift; \
-    adc_reals adc_r = ADC_FMA(adc_n, -adc_ln2, adc_z); \
+    adc_reals adc_shifted = ADC_FUSED(adc_z, 1 / adc_ln2, adc_shift), adc_n = adc_shifted - adc_shift; \
+    adc_reals adc_r = ADC_FUSED(adc_n, -adc_ln2, adc_z); \
     if (!(is_exact)) \
         adc_r -= adc_n * ln2_rest; \
     adc_reals adc_r2 = adc_r * adc_r, adc_r4 = adc_r2 * adc_r2, adc_half = adc_r / 2; \
     adc_reals adc_tail = adc_r2 * adc_r * ((Real)(1.0 / 6) + adc_r * (series)); \
-    adc_reals adc_rise = ADC_FMA(adc_half, adc_r, adc_r); \
+    adc_reals adc_rise = ADC_FUSED(adc_half, adc_r, adc_r); \
     adc_y = 1 + (adc_rise + adc_tail); \
     if (is_exact) { \
         adc_reals adc_high = 1 + adc_rise, adc_error = 6 * unit * adc_tail; \
-        adc_reals adc_low = ADC_FMA(adc_half, adc_r, adc_r - adc_rise) + (1 - adc_high + adc_rise); \
+        adc_reals adc_low = ADC_FUSED(adc_half, adc_r, adc_r - adc_rise) + (1 - adc_high + adc_rise); \
         adc_low = adc_tail + (adc_low - adc_n * ln2_rest * (adc_high + adc_tail)); \
         adc_y = adc_high + adc_low; \
         adc_reals adc_lost = (adc_high - adc_y + adc_low) * margin; \
@@ -135,7 +135,7 @@
                       (adc_reals)(adc_whole | (adc_words)adc_one >> (digits - 1)); \
     adc_reals adc_f = (adc_reals)(adc_bits_of_x - (adc_ints)(adc_field << (digits - 1)) + adc_one) - 1; \
     adc_reals adc_s = adc_f / (2 + adc_f), adc_q = adc_s * adc_s, adc_q2 = adc_q * adc_q; \
-    adc_y = ADC_FMA(adc_n, (Real)0.693147180559945309, adc_f - adc_s * (adc_f - 2 * adc_q * (series)));
+    adc_y = ADC_FUSED(adc_n, (Real)0.693147180559945309, adc_f - adc_s * (adc_f - 2 * adc_q * (series)));
 
 // HELPER ADC_STEPS_log needs ADC_LOG_STEPS
 #define ADC_STEPS_log(is_exact) \
